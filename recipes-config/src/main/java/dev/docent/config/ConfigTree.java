@@ -9,6 +9,7 @@ import dev.docent.core.internal.ChangeQueue.Change;
 import dev.docent.core.internal.Kernel;
 import dev.docent.core.internal.Mirror;
 import dev.docent.core.internal.Operation;
+import dev.docent.core.internal.SharedData;
 import dev.docent.core.internal.ZPaths;
 import java.util.Optional;
 import java.util.SortedMap;
@@ -40,7 +41,7 @@ public final class ConfigTree<T> implements AutoCloseable {
             (node, hadValue) ->
                 node.stat().getDataLength() == 0 && !hadValue
                     ? Optional.empty()
-                    : Optional.of(format.decode(node.path(), node.data())));
+                    : Optional.of(format.decode(node.path(), SharedData.of(node))));
   }
 
   /** Returns once the subtree, which need not exist, is loaded. */

@@ -1,6 +1,7 @@
 package dev.docent.config;
 
 import dev.docent.core.Node;
+import dev.docent.core.internal.SharedData;
 import org.apache.zookeeper.data.Stat;
 
 /**
@@ -12,7 +13,8 @@ import org.apache.zookeeper.data.Stat;
 record StoredValue(long lineage, int version, long time, byte[] data) {
   static StoredValue of(Node node) {
     Stat stat = node.stat();
-    return new StoredValue(stat.getCzxid(), stat.getVersion(), stat.getMtime(), node.data());
+    return new StoredValue(
+        stat.getCzxid(), stat.getVersion(), stat.getMtime(), SharedData.of(node));
   }
 
   boolean isSameWriteAs(StoredValue other) {

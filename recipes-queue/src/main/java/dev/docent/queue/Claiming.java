@@ -144,8 +144,8 @@ final class Claiming {
   }
 
   private static @Nullable Envelope firstDelivery(Optional<Node> item) {
-    return item.map(node -> Envelope.parse(node.data()))
-        .map(e -> new Envelope(e.attempts() + 1, e.priority(), e.cause(), e.payload()))
+    return item.map(Envelope::parse)
+        .map(e -> new Envelope(e.attempts() + 1, e.priority(), e.cause(), e.source(), e.start()))
         .orElse(null);
   }
 }

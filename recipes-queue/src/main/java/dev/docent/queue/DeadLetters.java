@@ -119,7 +119,7 @@ public final class DeadLetters {
 
   private CompletableFuture<Committed> requeue(
       Session session, Call call, Node letter, Transaction steps) {
-    Envelope dead = Envelope.parse(letter.data());
+    Envelope dead = Envelope.parse(letter);
     byte[] revived = Envelope.fresh(dead.priority(), dead.payload()).bytes();
     return tree.lane(dead.priority()).append(session, call, steps, List.of(revived));
   }
@@ -192,7 +192,7 @@ public final class DeadLetters {
   }
 
   private DeadLetter letterIn(Node node) {
-    Envelope envelope = Envelope.parse(node.data());
+    Envelope envelope = Envelope.parse(node);
     return new DeadLetter(
         node.path().substring(tree.dead().path().length() + 1),
         envelope.payload(),

@@ -173,7 +173,7 @@ final class ItemClaim<T> extends Grant implements Claim<T> {
       return Optional.of(lastFailure().orElse(UNACKNOWLEDGED));
     }
     try {
-      item = requireNonNull(codec.decode(envelope.payload().clone()), "The codec returned null");
+      item = requireNonNull(codec.decode(envelope.payload()), "The codec returned null");
       return Optional.empty();
     } catch (RuntimeException | StackOverflowError e) {
       return Optional.of("it cannot be decoded: " + e);

@@ -91,6 +91,6 @@ final class ReadAhead<T> {
   }
 
   private T decode(Node item) {
-    return codec.decode(Envelope.parse(item.data()).payload().clone());
+    return codec.decode(Envelope.parse(item).payload());
   }
 }

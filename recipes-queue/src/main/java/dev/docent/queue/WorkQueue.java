@@ -187,6 +187,6 @@ public abstract sealed class WorkQueue<T>
   }
 
   private Optional<T> decode(Optional<Node> item) {
-    return item.map(node -> codec.decode(Envelope.parse(node.data()).payload()));
+    return item.map(node -> codec.decode(Envelope.parse(node).payload()));
   }
 }

@@ -176,7 +176,9 @@ public final class Mirror<T> {
   private static <T> Optional<Change<T>> news(Change<Entry<T>> change) {
     Entry<T> before = change.before();
     Entry<T> after = change.after();
-    if (before != null && after != null && Arrays.equals(before.node.data(), after.node.data())) {
+    if (before != null
+        && after != null
+        && Arrays.equals(SharedData.of(before.node), SharedData.of(after.node))) {
       return Optional.empty();
     }
     return Optional.of(
