@@ -72,6 +72,22 @@ class TreeWatchTest {
   }
 
   @EnsembleTest
+  void closingRemovesBothWatchesOfANodeInOneRequest(Ensemble ensemble) throws Exception {
+    Link link = ensemble.newLink();
+    DocentClient client = client(ensemble, link);
+    client.nodes().create("/t/a/b", EMPTY, NodeOptions.persistent().withParents());
+    Subscription subscription = client.watchTree("/t", change -> {});
+    eventually().until(() -> link.watchCount() == 6);
+    client.nodes().sync();
+    link.resetTraffic();
+
+    subscription.close();
+
+    eventually().until(() -> link.watchCount() == 0);
+    assertThat(link.traffic().requests()).isEqualTo(3);
+  }
+
+  @EnsembleTest
   void convergesThroughRandomChangesAReconnectAndAnExpiry(Ensemble ensemble) throws Exception {
     Link link = ensemble.newLink();
     Nodes nodes = client(ensemble).nodes();

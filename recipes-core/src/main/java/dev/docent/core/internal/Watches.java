@@ -1,5 +1,7 @@
 package dev.docent.core.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.docent.core.Node;
 import java.util.HashMap;
 import java.util.List;
@@ -79,6 +81,20 @@ public final class Watches {
     }
   }
 
+  /** Removes both of a path's watches in one request if it can, so it waits for either's reads. */
+  private void removeUnused(String path) {
+    if (data.isReading(path) || children.isReading(path)) {
+      return;
+    }
+    boolean ofData = data.dropUnused(path);
+    boolean ofChildren = children.dropUnused(path);
+    if (ofData && ofChildren) {
+      session.wire().removeWatch(path, WatcherType.Any);
+    } else if (ofData || ofChildren) {
+      session.wire().removeWatch(path, ofData ? data.type : children.type);
+    }
+  }
+
   private static void tell(@Nullable Shared shared, EventType type) {
     if (shared != null) {
       shared.listeners.fire(type);
@@ -101,6 +117,21 @@ public final class Watches {
         shared.onServer = false;
       }
       return shared;
+    }
+
+    boolean isReading(String path) {
+      Shared shared = byPath.get(path);
+      return shared != null && shared.readsInFlight > 0;
+    }
+
+    boolean isUnused(String path) {
+      Shared shared = byPath.get(path);
+      return shared != null && shared.isUnused();
+    }
+
+    /** Forgets the path's watch if nobody wants it, and returns whether the server still has it. */
+    boolean dropUnused(String path) {
+      return isUnused(path) && requireNonNull(byPath.remove(path)).onServer;
     }
 
     <T> Watch<Optional<T>> arm(
@@ -153,14 +184,19 @@ public final class Watches {
       this.path = path;
     }
 
-    // A removal sent behind a read that is still in flight would take that read's watch too.
     void dropIfUnused() {
-      if (readsInFlight == 0
-          && listeners.isEmpty()
-          && table.byPath.remove(path, this)
-          && onServer) {
-        session.wire().removeWatch(path, table.type);
+      if (isUnused() && !onServer) {
+        table.byPath.remove(path, this);
       }
+      if (data.isUnused(path) || children.isUnused(path)) {
+        // After the current task, which may want it again or give up the path's other watch too.
+        session.kernel().loop().execute(() -> removeUnused(path));
+      }
+    }
+
+    // A removal sent behind a read that is still in flight would take that read's watch too.
+    boolean isUnused() {
+      return readsInFlight == 0 && listeners.isEmpty();
     }
   }
 
