@@ -45,6 +45,10 @@ public final class Committed {
   }
 
   Committed withoutFirst(int steps) {
-    return new Committed(results.subList(steps, results.size()));
+    return between(steps, results.size());
+  }
+
+  Committed between(int from, int to) {
+    return new Committed(results.subList(from, to));
   }
 }

@@ -50,14 +50,18 @@ public record NodeOperations(Kernel kernel, Duration timeout) {
 
   public Operation<String> create(String path, byte[] data, NodeOptions options) {
     Transaction create = new Transaction().create(path, data, options);
+    boolean sequential = options.mode().isSequential();
     return change(
         "create " + path,
-        (session, call) -> write(session, call, create).thenApply(c -> c.created(0).orElseThrow()));
+        (session, call) ->
+            (sequential ? session.writeNamed(call, create) : session.writeShared(call, create))
+                .thenApply(committed -> committed.created(0).orElseThrow()));
   }
 
   public Operation<Void> set(String path, byte[] data, int version) {
     Transaction set = new Transaction().set(path, data, version);
-    return change("set " + path, (session, call) -> Futures.discard(session.write(call, set)));
+    return change(
+        "set " + path, (session, call) -> Futures.discard(session.writeShared(call, set)));
   }
 
   public Operation<Boolean> delete(String path, int version) {
@@ -66,7 +70,7 @@ public record NodeOperations(Kernel kernel, Duration timeout) {
         "delete " + path,
         (session, call) ->
             Futures.onConflict(
-                session.write(call, delete).thenApply(committed -> true),
+                session.writeShared(call, delete).thenApply(committed -> true),
                 Reason.NO_NODE,
                 () -> completedFuture(false)));
   }

@@ -33,6 +33,14 @@ public final class Requests {
     return bytes;
   }
 
+  static long weigh(Settings settings, List<Transaction.Step> steps) {
+    long bytes = 0;
+    for (Transaction.Step step : steps) {
+      bytes += weigh(settings, step);
+    }
+    return bytes;
+  }
+
   static long weighPath(Settings settings, String path) {
     return (long) Utf8.encodedLength(settings.servers().chroot()) + Utf8.encodedLength(path);
   }
@@ -48,12 +56,8 @@ public final class Requests {
 
   /** Refuses a write that the server would answer by closing the connection. */
   public static void checkSize(Settings settings, List<Transaction.Step> steps) {
-    long bytes = 0;
-    for (Transaction.Step step : steps) {
-      bytes += weigh(settings, step);
-    }
     if (!steps.isEmpty()) {
-      checkSize(settings, steps.get(steps.size() - 1).path(), bytes);
+      checkSize(settings, steps.get(steps.size() - 1).path(), weigh(settings, steps));
     }
   }
 

@@ -132,7 +132,7 @@ public final class Session {
    * its steps ask for. It is not sent after the call has ended.
    */
   public CompletableFuture<Committed> write(Call call, Transaction transaction) {
-    return writer.write(call, transaction, false);
+    return writer.write(call, transaction, Write.Kind.ALONE);
   }
 
   /**
@@ -140,7 +140,12 @@ public final class Session {
    * write is pipelined behind it.
    */
   public CompletableFuture<Committed> writeNamed(Call call, Transaction transaction) {
-    return writer.write(call, transaction, true);
+    return writer.write(call, transaction, Write.Kind.NAMED);
+  }
+
+  /** As {@link #write}, but in a crowd it may share its transaction, and so its zxid. */
+  CompletableFuture<Committed> writeShared(Call call, Transaction transaction) {
+    return writer.write(call, transaction, Write.Kind.SHARED);
   }
 
   /**

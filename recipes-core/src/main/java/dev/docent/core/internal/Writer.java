@@ -4,6 +4,7 @@ import dev.docent.core.ClientMetrics;
 import dev.docent.core.ConflictException;
 import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.Transaction;
+import dev.docent.core.internal.Write.Kind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -24,24 +25,10 @@ import org.jspecify.annotations.Nullable;
 final class Writer {
   private static final int MAX_IN_FLIGHT = 256;
 
-  private static final class Write {
-    final Call call;
-    final Draft draft;
-    final boolean named;
-    final CompletableFuture<Committed> result = new CompletableFuture<>();
+  /** Shared writes beyond this many transactions wait for an answer, and then leave together. */
+  private static final int MAX_IN_FLIGHT_IF_SHARED = 32;
 
-    /** Set for a change that is no transaction, and only takes its turn here. */
-    @Nullable Runnable outside;
-
-    int expectedVersion;
-    boolean inDoubt;
-
-    Write(Call call, Transaction transaction, boolean named) {
-      this.call = call;
-      this.draft = new Draft(transaction);
-      this.named = named;
-    }
-  }
+  private static final int MAX_SHARED_BYTES = 128 * 1024;
 
   private final Session session;
   private final Deque<Write> waiting = new ArrayDeque<>();
@@ -59,7 +46,10 @@ final class Writer {
   private int nextVersion;
   private int inFlight;
 
-  /** Halves with each failure, since a failure wastes everything that was sent behind it. */
+  /**
+   * The most transactions in flight, and the most writes in one. It halves with each failure, since
+   * that wastes everything that was sent with it or behind it.
+   */
   private int window = MAX_IN_FLIGHT;
 
   /** Nothing more is sent until everything in flight is answered. */
@@ -74,13 +64,17 @@ final class Writer {
     this.session = session;
   }
 
-  CompletableFuture<Committed> write(Call call, Transaction transaction, boolean named) {
-    return enqueue(new Write(call, transaction, named));
+  CompletableFuture<Committed> write(Call call, Transaction transaction, Kind kind) {
+    Write write = new Write(call, transaction, kind);
+    if (kind == Kind.SHARED) {
+      write.bytes = Requests.weigh(session.kernel().settings(), write.draft.steps());
+    }
+    return enqueue(write);
   }
 
   CompletableFuture<Void> inOrder(
       Call call, String path, Supplier<CompletableFuture<Void>> change) {
-    Write turn = new Write(call, new Transaction().check(path), false);
+    Write turn = new Write(call, new Transaction().check(path), Kind.ALONE);
     turn.outside =
         () -> {
           beingChanged.add(path);
@@ -108,7 +102,7 @@ final class Writer {
         waiting.remove().result.completeExceptionally(new SessionEnded());
       } else if (next.call.isDone()) {
         Futures.relay(Call.over(), waiting.remove().result);
-      } else if (!session.isConnected() || beingChanged.stream().anyMatch(next.draft::touches)) {
+      } else if (!session.isConnected() || mustWait(next)) {
         return;
       } else if (next.outside != null) {
         if (inFlight > 0) {
@@ -119,56 +113,98 @@ final class Writer {
       } else if (receipt == null && !receiptsRefused) {
         openReceipt();
       } else {
-        send(waiting.remove());
+        send(takeGroup());
       }
     }
   }
 
-  private void send(Write write) {
-    List<Transaction.Step> steps = new ArrayList<>(write.draft.steps().size() + 1);
-    write.expectedVersion = nextVersion++;
+  private boolean mustWait(Write write) {
+    // With no receipt, a write could overtake one that failed.
+    return (receipt == null && inFlight > 0)
+        || (write.kind == Kind.SHARED && inFlight >= MAX_IN_FLIGHT_IF_SHARED)
+        || beingChanged.stream().anyMatch(write.draft::touches);
+  }
+
+  /** The first write that is waiting, and those behind it that can share its transaction. */
+  private List<Write> takeGroup() {
+    Write first = waiting.remove();
+    List<Write> group = new ArrayList<>(List.of(first));
+    int maxWriteBytes = session.kernel().settings().zooKeeper().maxWriteBytes();
+    long room = Math.min(MAX_SHARED_BYTES, maxWriteBytes) - first.bytes;
+    while (first.kind == Kind.SHARED && group.size() < window && !waiting.isEmpty()) {
+      Write next = waiting.peek();
+      room -= next.bytes;
+      if (next.kind != Kind.SHARED || room < 0 || next.call.isDone() || mustWait(next)) {
+        break;
+      }
+      group.add(waiting.remove());
+    }
+    return group;
+  }
+
+  private void send(List<Write> group) {
+    int expectedVersion = nextVersion++;
+    List<Transaction.Step> steps = new ArrayList<>();
     if (receipt != null) {
-      steps.add(receipt.bump(write.expectedVersion));
+      steps.add(receipt.bump(expectedVersion));
     }
     int offset = steps.size();
-    steps.addAll(write.draft.steps());
+    for (Write write : group) {
+      write.expectedVersion = expectedVersion;
+      write.call.writeSent();
+      steps.addAll(write.draft.steps());
+    }
     inFlight++;
     // Only the last write to land leaves its zxid on the receipt, and names are found by that.
-    draining = write.named || Receipt.isWornOut(write.expectedVersion);
-    write.call.writeSent();
+    draining = group.get(0).kind == Kind.NAMED || Receipt.isWornOut(expectedVersion);
     Futures.on(
         Futures.attempt(
             () -> {
-              Requests.checkSize(session.kernel().settings(), write.draft.steps());
+              Requests.checkSize(session.kernel().settings(), steps.subList(offset, steps.size()));
               return session.wire().commit(steps);
             }),
         committed -> {
-          confirmedVersion = write.expectedVersion + 1;
+          confirmedVersion = expectedVersion + 1;
           window = Math.min(window + 1, MAX_IN_FLIGHT);
-          write.result.complete(write.draft.forCaller(committed.withoutFirst(offset)));
+          onLanded(group, committed, offset);
           onAnswered();
         },
         error -> {
           draining = true;
-          onFailed(write, error, offset);
+          onFailed(group, error, offset);
           onAnswered();
         });
   }
 
-  private void onFailed(Write write, Throwable error, int offset) {
-    write.inDoubt = error instanceof ConnectionLost || error instanceof SessionEnded;
-    if (write.inDoubt) {
-      unsettled.add(write);
-      return;
+  private static void onLanded(List<Write> group, Committed committed, int offset) {
+    int from = offset;
+    for (Write write : group) {
+      int to = from + write.draft.steps().size();
+      write.result.complete(write.draft.forCaller(committed.between(from, to)));
+      from = to;
     }
-    write.call.writeFailed();
-    if (error instanceof ConflictException conflict && conflict.step() < offset) {
-      unsettled.add(write);
+  }
+
+  private void onFailed(List<Write> group, Throwable error, int offset) {
+    boolean inDoubt = error instanceof ConnectionLost || error instanceof SessionEnded;
+    for (Write write : group) {
+      write.inDoubt = inDoubt;
+      if (!inDoubt) {
+        write.call.writeFailed();
+      }
+    }
+    if (inDoubt || (error instanceof ConflictException conflict && conflict.step() < offset)) {
+      unsettled.addAll(group);
       return;
     }
     window = Math.max(1, window / 2);
     failedOnItsOwn = true;
-    if (!(error instanceof ConflictException conflict)) {
+    // A step of a group failed on top of writes that are now undone, so that is nobody's answer.
+    group.stream().filter(write -> write.kind == Kind.SHARED).forEach(w -> w.kind = Kind.ALONE);
+    Write write = group.get(0);
+    if (group.size() > 1) {
+      unsettled.addAll(group);
+    } else if (!(error instanceof ConflictException conflict)) {
       write.result.completeExceptionally(error);
     } else if (write.draft.amend(conflict.reason(), conflict.step() - offset)) {
       unsettled.add(write);
@@ -249,7 +285,7 @@ final class Writer {
         verdicts.add(
             () ->
                 Futures.relay(
-                    LostReply.rebuild(session, write.draft.steps(), write.named, zxid)
+                    LostReply.rebuild(session, write.draft.steps(), write.kind == Kind.NAMED, zxid)
                         .thenApply(write.draft::forCaller),
                     write.result));
       } else {

@@ -1,0 +1,38 @@
+package dev.docent.core.internal;
+
+import dev.docent.core.Transaction;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One caller's transaction on its way through the {@link Writer}. */
+final class Write {
+  /** How it may travel. */
+  enum Kind {
+    /** Under a zxid of its own. */
+    ALONE,
+    /** Alone and with nothing behind it, so that its sequential names can be found again. */
+    NAMED,
+    /** In one transaction with its neighbours, if they would otherwise have to wait. */
+    SHARED
+  }
+
+  final Call call;
+  final Draft draft;
+  final CompletableFuture<Committed> result = new CompletableFuture<>();
+  Kind kind;
+
+  /** Its weight in a request, if it is shared. */
+  long bytes;
+
+  /** Set for a change that is no transaction, and only takes its turn. */
+  @Nullable Runnable outside;
+
+  int expectedVersion;
+  boolean inDoubt;
+
+  Write(Call call, Transaction transaction, Kind kind) {
+    this.call = call;
+    this.draft = new Draft(transaction);
+    this.kind = kind;
+  }
+}
