@@ -42,9 +42,7 @@ final class Capacity implements LogAppender.Gate {
 
   @Override
   public CompletableFuture<Admission> admit(Session session, Tail tail, int entries) {
-    long segmentEnd =
-        ((tail.position() + entries - 1) / QueueTree.SEGMENT_SIZE + 1) * QueueTree.SEGMENT_SIZE;
-    if (segmentEnd <= clearedUntil) {
+    if (isCleared(tail, entries)) {
       return completedFuture(admission(entries, new Transaction()));
     }
     return watchRemovals(session)
@@ -56,8 +54,15 @@ final class Capacity implements LogAppender.Gate {
               clearedUntil = queue.kind.isFifo() ? tail.position() + room : 0;
               return admission(
                   room,
-                  segmentEnd <= clearedUntil ? new Transaction() : counts.unchanged(Tally.ADDED));
+                  isCleared(tail, entries) ? new Transaction() : counts.unchanged(Tally.ADDED));
             });
+  }
+
+  @Override
+  public Optional<Transaction> admitUnseen(Tail tail, int entries) {
+    return isCleared(tail, entries)
+        ? Optional.of(Tally.ADDED.raise(queue.tree, new Transaction(), entries))
+        : Optional.empty();
   }
 
   @Override
@@ -75,6 +80,11 @@ final class Capacity implements LogAppender.Gate {
   @Override
   public void stopWaiting() {
     standby.leave();
+  }
+
+  private boolean isCleared(Tail tail, int entries) {
+    long lastSegment = (tail.position() + entries - 1) / QueueTree.SEGMENT_SIZE;
+    return (lastSegment + 1) * QueueTree.SEGMENT_SIZE <= clearedUntil;
   }
 
   private Admission admission(long room, Transaction condition) {

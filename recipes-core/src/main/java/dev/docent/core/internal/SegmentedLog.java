@@ -47,6 +47,10 @@ public record SegmentedLog(String path, int segmentSize) {
       return segment == null ? 0 : segment.position(used + 1);
     }
 
+    boolean hasRoom() {
+      return used < log.segmentSize;
+    }
+
     /**
      * Adds the step that must come before the first {@link #append} of a transaction. If the log
      * was made anew, another writer may have opened a segment before this one was full.
