@@ -87,7 +87,8 @@ public final class Topic<T> {
    * Delivers the message at that position and all later ones. It returns at once, even while
    * disconnected, and needs only permission to read.
    *
-   * <p><b>Cost:</b> one watch, and two reads for each message or burst of up to a hundred.
+   * <p><b>Cost:</b> one watch. One read for a lone message of up to 4 KiB, and two for a larger one
+   * or a burst of up to a hundred.
    */
   public Subscription subscribe(TopicPosition from, TopicListener<T> listener) {
     requireNonNull(from, "from");

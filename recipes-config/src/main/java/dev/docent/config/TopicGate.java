@@ -79,6 +79,11 @@ final class TopicGate implements LogAppender.Gate {
   }
 
   @Override
+  public void conclude(Transaction steps) {
+    Headline.announce(steps);
+  }
+
+  @Override
   public void forget() {
     opened = false;
   }

@@ -1,6 +1,7 @@
 package dev.docent.config;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.docent.core.Codec;
 import dev.docent.core.DocentException;
@@ -52,7 +53,7 @@ final class TopicReader<T> {
   private @Nullable LogSegment segment;
   private boolean failing;
 
-  /** Whether the last round found one message, as the next then probably will. */
+  /** Whether the last round found one message that needed a read, as the next probably will. */
   private boolean trickling;
 
   TopicReader(
@@ -137,30 +138,37 @@ final class TopicReader<T> {
   }
 
   private CompletableFuture<Void> read(Session session, LogSegment from) {
-    CompletableFuture<Optional<Listing>> entries =
-        keep(session.watches().childrenIfPresent(from.path(), event -> pump.poke()));
-    // Sent behind the listing, so that a lone message takes one round trip.
+    CompletableFuture<Optional<Node>> head =
+        keep(session.watches().dataIfPresent(from.path(), event -> pump.poke()));
+    // Sent behind that read, so that a lone large message takes one round trip too.
     List<String> guess = trickling ? List.of(from.entry(indexOfCursor(from))) : List.of();
     CompletableFuture<List<Optional<Node>>> guessed = LogSegment.read(session, guess);
-    return entries.thenCompose(
-        listing -> {
-          // The count names the new entries, so the names of the old ones need no parsing.
-          int appended = listing.map(found -> from.appended(found.stat())).orElse(0);
+    return head.thenCompose(
+        found -> {
+          int appended = found.map(node -> from.appended(node.stat())).orElse(0);
           List<String> unread =
               IntStream.rangeClosed(indexOfCursor(from), appended).mapToObj(from::entry).toList();
-          trickling = unread.size() == 1;
+          Optional<Node> headline =
+              unread.size() == 1
+                  ? found.flatMap(node -> Headline.in(node, unread.get(0)))
+                  : Optional.empty();
+          trickling = unread.size() == 1 && headline.isEmpty();
           return guessed
               .thenCompose(
-                  // After a reconnect, the guess may have been answered before the listing.
-                  early ->
-                      unread.equals(guess) && early.stream().allMatch(Optional::isPresent)
-                          ? guessed
-                          : LogSegment.read(session, unread))
+                  early -> {
+                    if (headline.isPresent()) {
+                      return completedFuture(List.of(headline));
+                    }
+                    // After a reconnect, the guess may have been answered before the segment.
+                    return unread.equals(guess) && early.stream().allMatch(Optional::isPresent)
+                        ? guessed
+                        : LogSegment.read(session, unread);
+                  })
               .thenCompose(
                   nodes -> {
                     long offset = Math.max(cursor.offset(), from.position(appended + 1));
                     cursor = new TopicPosition(cursor.topicId(), offset);
-                    if (listing.isEmpty() || appended == from.size()) {
+                    if (found.isEmpty() || appended == from.size()) {
                       segment = null;
                       pump.poke();
                     }

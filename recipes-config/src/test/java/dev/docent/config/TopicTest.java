@@ -115,22 +115,70 @@ class TopicTest extends ConfigFixture {
   }
 
   @EnsembleTest
-  void aLoneMessageReachesASubscriberInOneRoundTrip(Ensemble ensemble) throws Exception {
+  void aLoneMessageCostsASubscriberOneRead(Ensemble ensemble) throws Exception {
     Topic<Integer> publisher = topic(ensemble);
     publisher.publish(0);
+    Link link = ensemble.newLink();
+    List<TopicMessage<Integer>> live = new CopyOnWriteArrayList<>();
+    topic(ensemble, link).subscribe(TopicPosition.OLDEST, recording(live));
+    await().until(() -> live.size() == 1);
+    link.resetTraffic();
+
+    publisher.publish(1);
+
+    await().until(() -> live.size() == 2);
+    assertThat(link.traffic().requests()).isEqualTo(1);
+    List<TopicMessage<Integer>> late = new CopyOnWriteArrayList<>();
+    publisher.subscribe(TopicPosition.OLDEST, recording(late));
+    await().untilAsserted(() -> assertThat(late).isEqualTo(live));
+  }
+
+  private static Ear recording(List<TopicMessage<Integer>> messages) {
+    return new Ear() {
+      @Override
+      public void onMessage(TopicMessage<Integer> message) {
+        messages.add(message);
+      }
+    };
+  }
+
+  @EnsembleTest
+  void aLoneLargeMessageReachesASubscriberInOneRoundTrip(Ensemble ensemble) throws Exception {
+    Topic<String> publisher = new Topic<>(client(ensemble), TOPIC, Codec.text());
+    String zeros = "0".repeat(5000);
+    publisher.publish(zeros);
     Link link = ensemble.newLink();
     Ear ear = new Ear();
     topic(ensemble, link).subscribe(TopicPosition.OLDEST, ear);
     ear.upTo(0);
     link.resetTraffic();
-    link.holdRepliesFrom(Request.of(OpKind.GET_CHILDREN));
+    link.holdRepliesFrom(Request.of(OpKind.GET_DATA));
 
-    publisher.publish(1);
+    publisher.publish(zeros + 1);
     await().until(() -> link.traffic().requests() == 2);
     link.release();
 
     assertThat(ear.upTo(1)).containsExactly(0, 1);
     assertThat(link.traffic().requests()).isEqualTo(2);
+  }
+
+  @EnsembleTest
+  void aMessageThatAnOperatorDeletedIsNotDeliveredFromItsCopy(Ensemble ensemble) throws Exception {
+    DocentClient client = client(ensemble);
+    Topic<Integer> topic = new Topic<>(client, TOPIC, NUMBER);
+    topic.publish(0);
+    String segment = TOPIC + "/messages/" + client.nodes().children(TOPIC + "/messages").get(0);
+    client.nodes().delete(segment + "/item-0000000001");
+    Link link = ensemble.newLink();
+    Interception looked = link.holdRepliesFrom(Request.of(OpKind.GET_DATA, segment + "/item"));
+    Ear ear = new Ear();
+    topic(ensemble, link).subscribe(TopicPosition.OLDEST, ear);
+    looked.await();
+    link.release();
+
+    topic.publish(1);
+
+    assertThat(ear.upTo(1)).containsExactly(1);
   }
 
   @EnsembleTest
