@@ -1,6 +1,7 @@
 package dev.docent.system.chaos;
 
 import dev.docent.core.DocentClient;
+import dev.docent.core.DocentClientBuilder;
 import dev.docent.core.Lease;
 import dev.docent.harness.Actor;
 import dev.docent.harness.Call;
@@ -28,6 +29,7 @@ final class Workloads {
     all.add(new RegisterWorkload());
     all.add(new QueueWorkload());
     all.add(new ConfigWorkload());
+    all.add(new TopicWorkload());
     all.add(new MembershipWorkload());
     all.add(new CounterWorkload());
     return all;
@@ -45,11 +47,13 @@ final class Workloads {
 
   /** A connected client on the actor's link, closed at the end of the run. */
   static DocentClient connect(Actor actor) {
-    return actor.closeAfter(
-        DocentClient.builder(actor.connectString())
-            .sessionTimeout(actor.sessionTimeout())
-            .connectTimeout(Duration.ofMinutes(1))
-            .name(actor.name())
-            .connect());
+    return actor.closeAfter(builder(actor).connect());
+  }
+
+  static DocentClientBuilder builder(Actor actor) {
+    return DocentClient.builder(actor.connectString())
+        .sessionTimeout(actor.sessionTimeout())
+        .connectTimeout(Duration.ofMinutes(1))
+        .name(actor.name());
   }
 }
