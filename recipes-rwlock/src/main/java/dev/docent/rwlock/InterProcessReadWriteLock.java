@@ -88,17 +88,12 @@ public final class InterProcessReadWriteLock {
     return readLease;
   }
 
-  /** The async form of {@link #downgrade}. It does not wait for the write lease's release. */
+  /**
+   * The async form of {@link #downgrade}. It does not wait for the write lease's release. If {@code
+   * cancel} returns true, the write lease stays open.
+   */
   public CompletableFuture<Lease> downgradeAsync(Lease writeLease) {
-    return Futures.attempt(
-        () ->
-            readLock
-                .inPlaceOf(writeLease)
-                .async(
-                    readLease -> {
-                      writeLease.closeAsync();
-                      return readLease;
-                    }));
+    return Futures.attempt(() -> Exchange.of(writeLease, readLock.inPlaceOf(writeLease)));
   }
 
   /** A JDK view of both halves. They have no conditions. */

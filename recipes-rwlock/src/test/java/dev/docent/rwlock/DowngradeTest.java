@@ -10,7 +10,10 @@ import dev.docent.cluster.Request;
 import dev.docent.core.Lease;
 import dev.docent.core.LeaseLostException;
 import dev.docent.harness.EnsembleTest;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 
 class DowngradeTest extends ReadWriteFixture {
   @EnsembleTest
@@ -48,6 +51,38 @@ class DowngradeTest extends ReadWriteFixture {
     assertThat(writer).isNotDone();
     reading.close();
     assertThat(writer.get().isValid()).isTrue();
+  }
+
+  @EnsembleTest
+  void givingUpAsTheReadLeaseArrivesKeepsTheWriteLease() throws Exception {
+    Link link = ensemble.newLink();
+    InterProcessReadWriteLock lock = lockOver(link);
+    Lease writing = lock.writeLock().acquireAsync().get();
+    List<Predicate<CompletableFuture<Lease>>> waysToGiveUp =
+        List.of(
+            reading -> reading.cancel(false),
+            reading -> reading.completeExceptionally(new TimeoutException()),
+            reading -> reading.complete(null));
+
+    for (Predicate<CompletableFuture<Lease>> giveUp : waysToGiveUp) {
+      link.holdReplies();
+      CompletableFuture<Lease> reading = lock.downgradeAsync(writing);
+      eventually().until(() -> line().length() == 2);
+      // The newest callback runs first, so the reply arrives before the call hears of its end.
+      CompletableFuture<?> replied =
+          reading.handle(
+              (lease, error) -> {
+                link.release();
+                eventually().until(() -> line().length() < 2);
+                return null;
+              });
+
+      assertThat(giveUp.test(reading)).isTrue();
+
+      replied.get();
+      assertThat(writing.isValid()).isTrue();
+      assertThat(line()).isEqualTo("W");
+    }
   }
 
   @EnsembleTest
