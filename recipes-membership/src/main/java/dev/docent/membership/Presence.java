@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +47,9 @@ final class Presence {
   private final String path;
   private final Pump steps;
 
+  /** Held from before a create until the node is known to be gone. */
+  private final Seat seat;
+
   /** Fires when the node is as wanted, or with the reason that it cannot be. */
   private final Signal<Optional<RuntimeException>> outcomes = new Signal<>();
 
@@ -62,7 +66,7 @@ final class Presence {
   /** The session in which we created the node, if it may still be there. */
   private long createdIn;
 
-  /** That node's {@code czxid}; 0 until it has been read. Another object may share our session. */
+  /** That node's {@code czxid}; 0 until it has been read. */
   private long createdAt;
 
   private volatile byte[] wanted;
@@ -75,6 +79,7 @@ final class Presence {
     this.path = path;
     wanted = checked(data);
     steps = new Pump(kernel.loop(), this::step, this::onFailure);
+    seat = new Seat(path, steps::poke);
   }
 
   /** Completes once the node is ours. Unless the caller gets {@code result}, it leaves again. */
@@ -195,6 +200,7 @@ final class Presence {
     call.onDone(
         () -> {
           List.of(states, watch, retry, patience).forEach(Registration::cancel);
+          seat.giveUp();
           left.complete(null);
         });
     steps.poke();
@@ -238,7 +244,11 @@ final class Presence {
     Watch<Optional<Node>> read = session.watches().dataIfPresent(path, event -> steps.poke());
     watch = read;
     earlier.cancel();
-    CompletableFuture<Boolean> acted = read.result().thenCompose(node -> act(call, session, node));
+    CompletableFuture<Boolean> acted =
+        Futures.recover(
+            read.result().thenCompose(node -> act(call, session, node)),
+            CancellationException.class,
+            dropped -> call.isDone() ? Call.over() : readAndAct(call, session));
     kernel.keepOldSessionsUntil(call.until(acted, Registration.NONE));
     return acted;
   }
@@ -250,6 +260,7 @@ final class Presence {
     }
     createdIn = 0;
     presentIn = 0;
+    seat.giveUp();
     if (leaving) {
       call.end();
       return completedFuture(false);
@@ -265,7 +276,7 @@ final class Presence {
     return completedFuture(false);
   }
 
-  /** Whether this is the node that we created. */
+  /** Whether this is the node that we created. The seat keeps our session's other members out. */
   private boolean claim(Session session, Stat stat) {
     if (createdIn != session.id() || stat.getEphemeralOwner() != createdIn) {
       return false;
@@ -278,8 +289,7 @@ final class Presence {
 
   private CompletableFuture<Boolean> tend(Call call, Session session, Node own) {
     if (leaving) {
-      return session
-          .write(call, new Transaction().delete(path, own.version()))
+      return write(call, session, new Transaction().delete(path, own.version()))
           .thenApply(
               deleted -> {
                 createdIn = 0;
@@ -288,8 +298,7 @@ final class Presence {
     }
     presentIn = session.id();
     if (!Arrays.equals(own.data(), wanted)) {
-      return session
-          .write(call, new Transaction().set(path, wanted, own.version()))
+      return write(call, session, new Transaction().set(path, wanted, own.version()))
           .thenApply(set -> true);
     }
     problem = null;
@@ -299,16 +308,36 @@ final class Presence {
 
   private CompletableFuture<Boolean> create(Call call, Session session, Transaction create) {
     stopWaitingOut();
+    if (!seat.take(session)) {
+      return completedFuture(false);
+    }
     return Futures.recover(
-            Futures.discard(session.write(call, create)),
+            write(call, session, create),
             OutcomeUnknownException.class,
             unknown -> session.catchUp())
+        .whenComplete(
+            (unused, error) -> {
+              if (error != null) {
+                seat.giveUp();
+              }
+            })
         .thenApply(
             unused -> {
               createdIn = session.id();
               createdAt = 0;
               return true;
             });
+  }
+
+  /**
+   * Fails as an ended call does, rather than send the write again after a reconnect. By then the
+   * node may be a rival's, which its version would not show.
+   */
+  private static CompletableFuture<Void> write(Call call, Session session, Transaction write) {
+    Call onThisConnection = call.part(true, () -> {});
+    CompletableFuture<Void> written = Futures.discard(session.write(onThisConnection, write));
+    session.whileConnected(written).whenComplete((unused, error) -> onThisConnection.end());
+    return written;
   }
 
   /** A process that restarts finds its last node, which looks like a rival's until it expires. */

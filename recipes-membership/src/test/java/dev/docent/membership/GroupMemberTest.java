@@ -4,6 +4,7 @@ import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.docent.cluster.Interception;
 import dev.docent.cluster.Link;
 import dev.docent.cluster.OpKind;
 import dev.docent.cluster.Request;
@@ -17,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.Stat;
@@ -147,6 +149,53 @@ class GroupMemberTest extends GroupFixture {
 
     first.close();
     assertThat(heir.get().view().members().get("a").text()).isEqualTo("heir");
+  }
+
+  @EnsembleTest
+  void twoMembersOfOneClientDoNotAdoptOneNode(Ensemble ensemble) throws Exception {
+    Link link = ensemble.newLink();
+    DocentClient client = client(ensemble, link);
+    join(client, "b", "");
+    GroupMember first = new GroupMember(client, GROUP, "a", bytes("same"));
+    GroupMember second = new GroupMember(client, GROUP, "a", bytes("same"));
+    // Both find the id free, and the first node is deleted before a second create can arrive.
+    link.holdReplies();
+    first.startAsync();
+    CompletableFuture<GroupMember> heir = second.startAsync();
+    AtomicInteger creates = new AtomicInteger();
+    Interception secondCreate =
+        link.holdRequestsFrom(
+            Request.of(OpKind.CREATE, NODE).and(create -> creates.incrementAndGet() == 2));
+    link.release();
+    await().until(() -> ownerOf(ensemble.operator(), "a") != 0);
+    ensemble.operator().delete(NODE, -1);
+    secondCreate.await();
+    link.release();
+
+    await().until(() -> first.isJoined() || second.isJoined());
+    // Two round trips, so that each has read the node by now.
+    client.nodes().sync();
+    client.nodes().sync();
+    assertThat(List.of(first, second)).filteredOn(GroupMember::isJoined).hasSize(1);
+    first.close();
+    assertThat(heir.get().isJoined()).isTrue();
+  }
+
+  @EnsembleTest
+  void aWriteLostWithItsConnectionIsNotSentAgainToARivalsNode(Ensemble ensemble) throws Exception {
+    Link link = ensemble.newLink();
+    GroupMember displaced = join(client(ensemble, link), "a", "1");
+    Interception lost = link.dropRequest(Request.of(OpKind.SET_DATA, NODE)).then(link::refuse);
+    CompletableFuture<Void> update = displaced.setPayloadAsync(bytes("2"));
+    lost.await();
+    ZooKeeper operator = ensemble.operator();
+    operator.delete(NODE, -1);
+    operator.create(NODE, bytes("rival"), OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
+
+    link.heal();
+
+    assertThatThrownBy(update::get).hasCauseInstanceOf(RefusedException.class);
+    assertThat(operator.getData(NODE, false, null)).asString().isEqualTo("rival");
   }
 
   @EnsembleTest

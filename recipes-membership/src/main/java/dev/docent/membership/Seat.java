@@ -1,0 +1,52 @@
+package dev.docent.membership;
+
+import dev.docent.core.internal.Registration;
+import dev.docent.core.internal.Session;
+import dev.docent.core.internal.Signal;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * The sole right, within a session, to create a member's node. ZooKeeper records only the session
+ * as a node's owner, so this is what tells two members of one client apart. On the loop.
+ */
+final class Seat {
+  private static final class Taken {
+    final Map<String, Signal<String>> byPath = new HashMap<>();
+  }
+
+  private final String path;
+  private final Runnable onVacancy;
+
+  /** Gives up the seat, or the wait for it. */
+  private Registration interest = Registration.NONE;
+
+  Seat(String path, Runnable onVacancy) {
+    this.path = path;
+    this.onVacancy = onVacancy;
+  }
+
+  /** Returns false if another member has it, and then reports when that one gives it up. */
+  boolean take(Session session) {
+    giveUp();
+    Map<String, Signal<String>> taken = session.attachment(Taken.class, Taken::new).byPath;
+    Signal<String> vacated = new Signal<>();
+    Signal<String> others = taken.putIfAbsent(path, vacated);
+    if (others != null) {
+      interest = others.once(unused -> onVacancy.run());
+      return false;
+    }
+    interest =
+        () -> {
+          taken.remove(path);
+          vacated.fire(path);
+        };
+    return true;
+  }
+
+  void giveUp() {
+    Registration ending = interest;
+    interest = Registration.NONE;
+    ending.cancel();
+  }
+}
