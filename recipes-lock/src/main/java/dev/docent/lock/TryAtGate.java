@@ -1,5 +1,7 @@
 package dev.docent.lock;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.docent.core.Node;
 import dev.docent.core.Transaction;
 import dev.docent.core.internal.Call;
@@ -70,9 +72,10 @@ final class TryAtGate {
   private CompletableFuture<Grant> claimOrLeave(Node own) {
     Claim claim = new Claim(pool, session, own.path(), wanted);
     return sight
+        .thenCompose(seen -> confirmed(own, seen))
         .thenCompose(
             seen -> {
-              isRefused = call.isDone() || !hasRoom(own, seen);
+              isRefused = call.isDone() || !hasRoom(own, seen, seen.line());
               return isRefused
                   ? Call.<Long>over()
                   : claim.commit(seen.limit(), new Transaction().delete(own.path()), () -> {});
@@ -89,22 +92,40 @@ final class TryAtGate {
         .thenCompose(token -> claim.grant(call, token));
   }
 
-  private boolean hasRoom(Node own, Sight seen) {
+  /**
+   * A sight that has room, or truly had none. One ahead may have left before the permits were read,
+   * and its share gone to another; only those who are still in line afterwards prove a refusal.
+   * Each further look has fewer ahead.
+   */
+  private CompletableFuture<Sight> confirmed(Node own, Sight seen) {
+    if (call.isDone() || hasRoom(own, seen, seen.line()) || !fits(seen, 0)) {
+      return completedFuture(seen);
+    }
+    look();
+    return sight.thenCompose(
+        next -> hasRoom(own, seen, next.line()) ? confirmed(own, next) : completedFuture(seen));
+  }
+
+  private boolean hasRoom(Node own, Sight seen, List<Place> line) {
     Place place = gate.layout().parse(own.name());
     if (place == null) {
       throw Line.usedUpError(gate.path());
     }
-    if (!seen.line().contains(place)) {
+    if (!line.contains(place)) {
       throw Call.endedError();
     }
     pool.limit().checkFits(wanted, seen.limit());
     long promised =
-        seen.line().stream()
+        line.stream()
             .filter(place::isBlockedBy)
             .map(Place::name)
             .filter(ahead -> !seen.inUse().contains(GateNames.firstPermitOf(ahead)))
             .mapToLong(GateNames::wantedBy)
             .sum();
+    return fits(seen, promised);
+  }
+
+  private boolean fits(Sight seen, long promised) {
     return seen.inUse().size() + promised + wanted <= seen.limit().permits();
   }
 }

@@ -94,6 +94,26 @@ class SemaphoreTest extends SemaphoreFixture {
   }
 
   @EnsembleTest
+  void aZeroTimeoutDoesNotCountBothOneWhoLeftAndOneWhoCameAfter() throws Exception {
+    Link early = ensemble.newLink();
+    Interception claim = early.holdRequestsFrom(Request.of(OpKind.CREATE, PATH + "/leases"));
+    CompletableFuture<Lease> leaver = semaphoreOver(early, 2).acquireAsync();
+    claim.await();
+    Link link = ensemble.newLink();
+    Interception count = link.holdRequestsFrom(Request.of(OpKind.GET_CHILDREN, PATH + "/leases"));
+    var attempt = semaphoreOver(link, 2).tryAcquireAsync(1, Duration.ZERO);
+    count.await();
+    eventually().until(() -> waiters() == 2);
+
+    early.release();
+    leaver.get().close();
+    assertThat(semaphore(2).tryAcquire(Duration.ZERO)).isPresent();
+    link.release();
+
+    assertThat(attempt.get()).isPresent();
+  }
+
+  @EnsembleTest
   void aCrowdThatWillNotWaitGetsExactlyTheFreePermits() throws Exception {
     List<InterProcessSemaphoreV2> semaphores = List.of(semaphore(12), semaphore(12), semaphore(12));
     List<CompletableFuture<Optional<Lease>>> attempts = new ArrayList<>();
