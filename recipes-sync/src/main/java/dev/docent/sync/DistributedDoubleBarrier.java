@@ -2,8 +2,8 @@ package dev.docent.sync;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.common.collect.Comparators;
 import dev.docent.core.DocentClient;
 import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.RefusedException;
@@ -38,7 +38,7 @@ public final class DistributedDoubleBarrier {
   /** A round starts in one request, which names every member twice. */
   public static final int MAX_PARTIES = 2000;
 
-  /** The time that the ensemble has, after a time limit, to say whether the member was counted. */
+  /** The end of a time limit, kept for the ensemble to say whether the member was counted. */
   private static final Duration TO_WITHDRAW = Duration.ofMillis(500);
 
   private final Kernel kernel;
@@ -66,11 +66,12 @@ public final class DistributedDoubleBarrier {
   }
 
   /**
-   * Waits for a full party for at most the given time, and then withdraws. The result is empty only
-   * if this member was certainly not counted. Zero enters only if it completes a party.
+   * Waits for a full party, and returns within the given time. That covers withdrawing, which
+   * starts half a second before the end, or halfway through a time under a second. The result is
+   * empty only if this member was certainly not counted. Zero enters only if it completes a party.
    *
-   * @throws OutcomeUnknownException if the ensemble has not confirmed the withdrawal half a second
-   *     later. The withdrawal goes on in the background
+   * @throws OutcomeUnknownException if the ensemble has not confirmed the withdrawal in time. The
+   *     withdrawal goes on in the background
    */
   public Optional<Round> tryEnter(Duration timeout) throws InterruptedException {
     return entering(requireNonNull(timeout)).await();
@@ -91,14 +92,15 @@ public final class DistributedDoubleBarrier {
             .operation(
                 "enter or withdraw from the barrier " + layout.path(),
                 call ->
-                    arrive(call, timeout == null ? new CompletableFuture<>() : call.pause(timeout)))
+                    arrive(
+                        call,
+                        timeout == null ? new CompletableFuture<>() : call.pause(toWait(timeout))))
             .undoing(late -> late.ifPresent(Round::depart));
-    if (timeout == null) {
-      return operation.withoutDeadline();
-    }
-    boolean waits = timeout.compareTo(Duration.ZERO) > 0;
-    return operation.within(
-        waits ? TO_WITHDRAW.plusNanos(NANOSECONDS.convert(timeout)) : Duration.ZERO);
+    return timeout == null ? operation.withoutDeadline() : operation.within(timeout);
+  }
+
+  private static Duration toWait(Duration timeout) {
+    return timeout.minus(Comparators.min(TO_WITHDRAW, timeout.dividedBy(2)));
   }
 
   private CompletableFuture<Optional<Round>> arrive(Call call, CompletableFuture<Void> timeUp) {
@@ -106,7 +108,8 @@ public final class DistributedDoubleBarrier {
     CompletableFuture<Session> connected = call.session();
     timeUp.thenRun(
         () -> {
-          if (!connected.isDone()) {
+          // With nothing sent there is nothing to withdraw, but a zero timeout still gets its try.
+          if (call.mayWait() ? !call.mayHaveWritten() : !connected.isDone()) {
             result.complete(Optional.empty());
           }
         });

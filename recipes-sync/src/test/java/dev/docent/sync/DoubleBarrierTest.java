@@ -172,6 +172,33 @@ class DoubleBarrierTest extends SyncFixture {
   }
 
   @EnsembleTest
+  void theDeadlineCoversTheWithdrawal() throws Exception {
+    Link link = ensemble.newLink();
+    DocentClient client = client(link);
+    nodes().create(LAYOUT.tickets(), new byte[0], NodeOptions.container().withContainerParents());
+    nodes().create(LAYOUT.members(), new byte[0], NodeOptions.container());
+    warmed(client);
+    link.holdReplies();
+
+    var entering = new DistributedDoubleBarrier(client, PATH, 2).tryEnterAsync(BRIEF);
+    // A client's deadlines pass in order, so the replies come just too late.
+    assertThat(new DistributedBarrier(client, "/gate").tryWaitOnBarrier(BRIEF)).isFalse();
+    link.release();
+
+    assertThatThrownBy(entering::get).hasCauseInstanceOf(OutcomeUnknownException.class);
+  }
+
+  @EnsembleTest
+  void timeThatRunsOutBeforeArrivingIsAPlainTimeout() throws Exception {
+    Link link = ensemble.newLink();
+    DistributedDoubleBarrier barrier = barrier(link, 2);
+    // A session's first write waits for its receipt.
+    link.holdReplies();
+
+    assertThat(barrier.tryEnter(BRIEF)).isEmpty();
+  }
+
+  @EnsembleTest
   void aCrowdIsCutIntoExactParties() throws Exception {
     List<DistributedDoubleBarrier> barriers = List.of(barrier(3), barrier(3), barrier(3));
 

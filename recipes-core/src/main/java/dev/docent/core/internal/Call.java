@@ -120,7 +120,7 @@ public final class Call {
     return obstacle.get();
   }
 
-  boolean mayHaveWritten() {
+  public boolean mayHaveWritten() {
     return writesThatMayHaveLanded > 0;
   }
 
