@@ -171,7 +171,11 @@ record Atomic<T>(
         .<R>operation(
             "update " + path,
             call ->
-                Updater.submit(call, path, stored -> run(call, userCode, () -> edit.apply(stored))))
+                Updater.submit(
+                    call,
+                    path,
+                    Updater.Pins.NONE,
+                    stored -> run(call, userCode, () -> edit.apply(stored))))
         .within(timeout);
   }
 

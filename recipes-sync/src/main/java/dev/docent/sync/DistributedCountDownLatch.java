@@ -1,6 +1,7 @@
 package dev.docent.sync;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.docent.core.DocentClient;
@@ -11,14 +12,19 @@ import dev.docent.core.internal.Call;
 import dev.docent.core.internal.Futures;
 import dev.docent.core.internal.Kernel;
 import dev.docent.core.internal.Operation;
+import dev.docent.core.internal.Registration;
 import dev.docent.core.internal.Session;
 import dev.docent.core.internal.ZPaths;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntUnaryOperator;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import org.apache.zookeeper.Watcher.Event.EventType;
 
 /**
@@ -38,12 +44,18 @@ public final class DistributedCountDownLatch {
   /** The count that it started at, and what is left. */
   private static final Format FORMAT = new Format("latch", 2);
 
+  /** Follows that line, and names the child that tells this latch from one made anew. */
+  private static final Pattern PIN = Pattern.compile("(?<=\n)pin-[0-9a-f-]{36}$");
+
   private final Kernel kernel;
   private final String path;
   private final int count;
 
   /** Exists while nothing is left, so that waiters need not watch each step. */
   private final String open;
+
+  /** Comes and goes as the latch opens. Its event gives the count, which a later read may not. */
+  private final String marker;
 
   /** Nothing is sent until it is used. The first count-down creates the node and its parents. */
   public DistributedCountDownLatch(DocentClient client, String path, int count) {
@@ -52,6 +64,7 @@ public final class DistributedCountDownLatch {
     this.path = ZPaths.checkedBelowRoot(path);
     this.count = count;
     open = ZPaths.child(path, "open");
+    marker = ZPaths.child(path, "opening-" + count);
   }
 
   /** Takes one off the count unless it is zero, and returns what is left. */
@@ -111,21 +124,38 @@ public final class DistributedCountDownLatch {
   private Operation<Integer> change(String verb, IntUnaryOperator step) {
     return kernel.operation(
         verb + " the latch " + path,
-        call -> Updater.submit(call, path, stored -> completedFuture(edit(leftIn(stored), step))));
+        call ->
+            Updater.submit(call, path, this::pinOf, stored -> completedFuture(edit(stored, step))));
   }
 
-  private Updater.Edit<Integer> edit(int before, IntUnaryOperator step) {
+  private Updater.Edit<Integer> edit(Optional<byte[]> stored, IntUnaryOperator step) {
+    int before = leftIn(stored);
     int after = step.applyAsInt(before);
     if (after == before) {
       return Updater.Edit.none(after);
     }
     Transaction alongside = new Transaction();
+    String pin = stored.flatMap(DistributedCountDownLatch::pinIn).orElse("");
+    // Only with the node, so that the two have one ACL policy: a check needs permission to read.
+    if (stored.isEmpty()) {
+      pin = "pin-" + UUID.randomUUID();
+      alongside.create(ZPaths.child(path, pin), new byte[0]);
+    }
     if (after == 0) {
-      alongside.create(open, new byte[0]);
+      alongside.create(marker, new byte[0]).delete(marker).create(open, new byte[0]);
     } else if (before == 0) {
       alongside.delete(open);
     }
-    return new Updater.Edit<>(FORMAT.encode(List.of(count, after)), after, alongside);
+    return new Updater.Edit<>(
+        FORMAT.encode(List.of(count, after), pin.getBytes(UTF_8)), after, alongside);
+  }
+
+  private Optional<String> pinOf(Node node) {
+    return pinIn(node.data()).map(name -> ZPaths.child(path, name));
+  }
+
+  private static Optional<String> pinIn(byte[] stored) {
+    return PIN.matcher(new String(stored, UTF_8)).results().findFirst().map(MatchResult::group);
   }
 
   private Operation<Integer> reading() {
@@ -141,19 +171,27 @@ public final class DistributedCountDownLatch {
   }
 
   private CompletableFuture<Void> waitIn(Session session, Call call) {
-    return left(session)
+    return left(session).thenCompose(left -> left == 0 ? Futures.done() : untilOpen(session, call));
+  }
+
+  private CompletableFuture<Void> untilOpen(Session session, Call call) {
+    AtomicBoolean withOurCount = new AtomicBoolean();
+    Registration watch =
+        call.mayWait()
+            ? session.watches().existence(marker, e -> withOurCount.set(e == EventType.NodeCreated))
+            : Registration.NONE;
+    return Waits.until(
+            call,
+            listener -> session.watches().existence(open, listener),
+            Optional::isPresent,
+            EventType.NodeCreated)
+        .whenComplete((unused, error) -> watch.cancel())
         .thenCompose(
-            left ->
-                left == 0
+            unused ->
+                withOurCount.get()
                     ? Futures.done()
-                    : Waits.until(
-                            call,
-                            listener -> session.watches().existence(open, listener),
-                            Optional::isPresent,
-                            EventType.NodeCreated)
-                        // Whoever counted may have opened it with a smaller count than ours.
-                        .thenCompose(unused -> session.get(path))
-                        .thenAccept(node -> leftIn(node.map(Node::data))));
+                    // Whoever counted may have opened it with a smaller count than ours.
+                    : session.get(path).thenAccept(node -> leftIn(node.map(Node::data))));
   }
 
   private CompletableFuture<Integer> left(Session session) {

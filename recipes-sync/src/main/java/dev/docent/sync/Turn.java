@@ -32,7 +32,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The line is a courtesy, not a lock: versions keep the value right, so anyone may remove a
  * ticket that has stalled. A ticket also <i>pins</i> the node. Its name is never reused, so a write
- * that requires it cannot land on a node that was deleted and created again.
+ * that requires it cannot land on a node that was deleted and created again. A node may also have a
+ * lasting pin of its own, which does that for writes without a ticket.
  */
 final class Turn {
   private static final String PREFIX = "docent-turn-";
@@ -77,12 +78,12 @@ final class Turn {
   }
 
   /** Completes with true if the node may be written as it was read, or with false after a wait. */
-  CompletableFuture<Boolean> awaitIfNeeded(Call call, Node node) {
+  CompletableFuture<Boolean> awaitIfNeeded(Call call, Node node, boolean pinned) {
     if (held != null || barred) {
       return completedFuture(true);
     }
     return unlessBarred(
-        mustQueue(node)
+        mustQueue(node, pinned)
             .thenCompose(must -> must ? queue(call).thenApply(v -> false) : completedFuture(true)));
   }
 
@@ -90,10 +91,16 @@ final class Turn {
     return held != null && Loop.now() - heldSince < SLICE.toNanos();
   }
 
-  /** The step that ties a write to the turn, if it is held, and passes it on unless it is kept. */
-  Transaction guard(boolean keep) {
+  /**
+   * The step that ties a write to the turn, and passes that on unless it is kept. Without the turn,
+   * it ties the write to the node's own pin, if there is one.
+   */
+  Transaction guard(boolean keep, Optional<String> pin) {
     Transaction guard = new Transaction();
-    return held == null ? guard : keep ? guard.check(held) : guard.delete(held);
+    if (held == null) {
+      return pin.map(guard::check).orElse(guard);
+    }
+    return keep ? guard.check(held) : guard.delete(held);
   }
 
   void onWon(boolean kept) {
@@ -148,12 +155,12 @@ final class Turn {
         });
   }
 
-  private CompletableFuture<Boolean> mustQueue(Node node) {
+  private CompletableFuture<Boolean> mustQueue(Node node, boolean pinned) {
     // A node that is created again starts at version 0, so that version alone proves nothing.
-    if (node.version() == 0) {
+    if (node.version() == 0 && !pinned) {
       return completedFuture(true);
     }
-    return node.stat().getNumChildren() == 0
+    return node.stat().getNumChildren() <= (pinned ? 1 : 0)
         ? completedFuture(false)
         : line().thenApply(line -> !line.isEmpty());
   }

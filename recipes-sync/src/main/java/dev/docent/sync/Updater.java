@@ -60,6 +60,15 @@ final class Updater {
     }
   }
 
+  /** Finds, in a node's data, a child that was created with it and whose name is never reused. */
+  @FunctionalInterface
+  interface Pins {
+    /** For a layout shared with Curator, where a lasting child would fail a plain delete. */
+    Pins NONE = node -> Optional.empty();
+
+    Optional<String> of(Node node);
+  }
+
   private static final class ByPath {
     final Map<String, Updater> busy = new HashMap<>();
   }
@@ -112,6 +121,7 @@ final class Updater {
 
   private final Session session;
   private final String path;
+  private final Pins pins;
   private final Map<String, Updater> busy;
   private final Turn turn;
   private final Set<Request<?>> waiting = new LinkedHashSet<>();
@@ -127,23 +137,25 @@ final class Updater {
   /** The node as the last write left it, if that kept the turn. */
   private Optional<Node> written = Optional.empty();
 
-  private Updater(Session session, String path, Map<String, Updater> busy) {
+  private Updater(Session session, String path, Pins pins, Map<String, Updater> busy) {
     this.session = session;
     this.path = path;
+    this.pins = pins;
     this.busy = busy;
     turn = new Turn(session, path);
   }
 
   /** Applies the change once, in the session that is current, after those submitted before it. */
-  static <R> CompletableFuture<R> submit(Call call, String path, Change<R> change) {
+  static <R> CompletableFuture<R> submit(Call call, String path, Pins pins, Change<R> change) {
     return call.session()
-        .thenCompose(session -> submit(session, path, new Request<>(call, change)));
+        .thenCompose(session -> submit(session, path, pins, new Request<>(call, change)));
   }
 
-  private static <R> CompletableFuture<R> submit(Session session, String path, Request<R> request) {
+  private static <R> CompletableFuture<R> submit(
+      Session session, String path, Pins pins, Request<R> request) {
     Map<String, Updater> busy = session.attachment(ByPath.class, ByPath::new).busy;
     boolean found = busy.containsKey(path);
-    Updater updater = busy.computeIfAbsent(path, p -> new Updater(session, p, busy));
+    Updater updater = busy.computeIfAbsent(path, p -> new Updater(session, p, pins, busy));
     updater.inDemand = found;
     updater.add(request);
     return request.result;
@@ -197,7 +209,9 @@ final class Updater {
   }
 
   private CompletableFuture<Void> applyInTurn(Call call, Optional<Node> node) {
-    return (node.isPresent() ? turn.awaitIfNeeded(call, node.get()) : completedFuture(true))
+    return (node.isPresent()
+            ? turn.awaitIfNeeded(call, node.get(), pins.of(node.get()).isPresent())
+            : completedFuture(true))
         .thenCompose(current -> current ? apply(call, node) : Futures.done());
   }
 
@@ -215,7 +229,7 @@ final class Updater {
 
   private CompletableFuture<Void> commit(
       Call call, Optional<Node> node, List<Request<?>> batch, Draft draft) {
-    // At version 0 the turn was taken only to pin the node.
+    // At version 0 the turn may have been taken only to pin the node.
     boolean keep = inDemand && turn.hasTimeLeft() && node.map(Node::version).orElse(0) != 0;
     draft.writers.forEach(Call::writeSent);
     return (draft.writers.isEmpty() ? isStillCurrent(node, keep) : write(node, draft, keep))
@@ -248,18 +262,23 @@ final class Updater {
       // After 2^32 writes the version comes round to the one that matches anything: step over it.
       write.set(path, data);
     }
+    Transaction guard = turn.guard(keep, node.flatMap(pins::of));
     Call wanted = whileAnyWaits(draft.writers);
     CompletableFuture<?> landed =
         session
-            .write(wanted, write.addAll(turn.guard(keep)).addAll(draft.alongside))
+            .write(wanted, write.addAll(guard).addAll(draft.alongside))
             .thenAccept(
                 committed -> {
                   Optional<Stat> after = committed.stat(wraps ? 1 : 0);
                   after.ifPresent(stat -> checkSameNode(node.orElseThrow(), stat));
                   written = after.filter(stat -> keep).map(stat -> new Node(path, data, stat));
                 });
+    if (node.isPresent() && guard.size() == 0) {
+      // An outage leaves time for a successor to reach this version, so start again after one.
+      session.whileConnected(landed).whenComplete((unused, error) -> wanted.end());
+    }
     return Futures.recover(
-            wins(landed), CancellationException.class, abandoned -> completedFuture(false))
+            wins(landed, node), CancellationException.class, abandoned -> completedFuture(false))
         .whenComplete((unused, error) -> wanted.end());
   }
 
@@ -293,17 +312,31 @@ final class Updater {
     if (node.isEmpty()) {
       return session.catchUp().thenCompose(v -> session.stat(path)).thenApply(Optional::isEmpty);
     }
-    Transaction check =
-        new Transaction().check(path, node.get().version()).addAll(turn.guard(keep));
-    return wins(session.retrying(() -> session.wire().commit(check)));
+    Transaction guard = turn.guard(keep, node.flatMap(pins::of));
+    Transaction check = new Transaction().check(path, node.get().version()).addAll(guard);
+    return session.retrying(
+        () -> {
+          CompletableFuture<Boolean> passed = wins(session.wire().commit(check), node);
+          return guard.size() > 0
+              ? passed
+              : passed.thenCombine(isSameNode(node.get()), Boolean::logicalAnd);
+        });
   }
 
-  private CompletableFuture<Boolean> wins(CompletableFuture<?> write) {
+  private CompletableFuture<Boolean> isSameNode(Node read) {
+    return session
+        .stat(path)
+        .thenApply(now -> now.map(Stat::getCzxid).equals(Optional.of(read.stat().getCzxid())));
+  }
+
+  private CompletableFuture<Boolean> wins(CompletableFuture<?> write, Optional<Node> node) {
     return Futures.recover(
         write.thenApply(committed -> true),
         ConflictException.class,
         conflict ->
-            conflict.step() == 0 || turn.wasTakenAway(conflict)
+            conflict.step() == 0
+                    || turn.wasTakenAway(conflict)
+                    || node.flatMap(pins::of).equals(Optional.of(conflict.path()))
                 ? completedFuture(false)
                 : failedFuture(conflict));
   }

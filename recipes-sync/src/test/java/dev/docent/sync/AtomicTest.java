@@ -42,6 +42,10 @@ class AtomicTest extends SyncFixture {
     return new DistributedAtomicLong(client(), PATH);
   }
 
+  private static Transaction atVersionOne(long value) {
+    return new Transaction().create("/n", new byte[0]).set("/n", Longs.toByteArray(value));
+  }
+
   @EnsembleTest
   void aLongStartsAtZeroAndTakesEveryKindOfUpdate() throws Exception {
     DistributedAtomicLong counter = counter();
@@ -141,19 +145,46 @@ class AtomicTest extends SyncFixture {
 
   @EnsembleTest
   void anAddThatOverwroteALookAlikeSaysSo() throws Exception {
-    Transaction atVersionOne = new Transaction().create("/n", new byte[0]).set("/n", new byte[0]);
-    nodes().commit(atVersionOne);
+    nodes().commit(atVersionOne(0));
     Link link = ensemble.newLink();
     Interception write = link.holdRequestsFrom(Request.of(OpKind.SET_DATA, "/n"));
     CompletableFuture<Long> add = new DistributedAtomicLong(client(link), "/n").addAndGetAsync(1);
     write.await();
 
-    nodes().commit(new Transaction().delete("/n").addAll(atVersionOne));
+    nodes().commit(new Transaction().delete("/n").addAll(atVersionOne(0)));
     link.release();
 
     assertThatThrownBy(add::get)
         .hasCauseInstanceOf(OutcomeUnknownException.class)
         .hasMessageContaining("created again");
+  }
+
+  @EnsembleTest
+  void anAddLostWithItsConnectionIsNotSentAgainToALookAlike() throws Exception {
+    nodes().commit(atVersionOne(1));
+    Link link = ensemble.newLink();
+    Interception lost = link.dropRequest(Request.of(OpKind.SET_DATA, "/n")).then(link::refuse);
+    CompletableFuture<Long> add = new DistributedAtomicLong(client(link), "/n").addAndGetAsync(1);
+    lost.await();
+
+    nodes().commit(new Transaction().delete("/n").addAll(atVersionOne(100)));
+    link.heal();
+
+    assertThat(add.get()).isEqualTo(101);
+  }
+
+  @EnsembleTest
+  void aCompareIsNotConfirmedByALookAlike() throws Exception {
+    nodes().commit(atVersionOne(1));
+    Link link = ensemble.newLink().includeUpkeep();
+    Interception check = link.holdRequestsFrom(Request.of(OpKind.CHECK, "/n"));
+    var swap = new DistributedAtomicLong(client(link), "/n").compareAndSetAsync(100, 101);
+    check.await();
+
+    nodes().commit(new Transaction().delete("/n").addAll(atVersionOne(100)));
+    link.release();
+
+    assertThat(swap.get()).isTrue();
   }
 
   @EnsembleTest

@@ -3,7 +3,11 @@ package dev.docent.sync;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Iterables;
+import dev.docent.cluster.Interception;
 import dev.docent.cluster.Link;
+import dev.docent.cluster.OpKind;
+import dev.docent.cluster.Request;
 import dev.docent.core.DocentClient;
 import dev.docent.core.RefusedException;
 import dev.docent.core.Transaction;
@@ -16,6 +20,11 @@ import java.util.concurrent.TimeUnit;
 class BarrierAndLatchTest extends SyncFixture {
   private DistributedCountDownLatch latch(DocentClient client, int count) {
     return new DistributedCountDownLatch(client, PATH, count);
+  }
+
+  private static void countDownTwice(DistributedCountDownLatch latch) throws InterruptedException {
+    latch.countDown();
+    latch.countDown();
   }
 
   @EnsembleTest
@@ -62,7 +71,7 @@ class BarrierAndLatchTest extends SyncFixture {
     Link link = ensemble.newLink();
     DistributedCountDownLatch waiter = latch(client(link), 3);
     CompletableFuture<Void> opened = waiter.awaitAsync();
-    awaitWatches(link, 1);
+    awaitWatches(link, 2);
 
     try (DocentClient shortLived = connect(ensemble.newLink(), LONG)) {
       assertThat(latch(shortLived, 3).countDown()).isEqualTo(2);
@@ -82,7 +91,7 @@ class BarrierAndLatchTest extends SyncFixture {
   void aResetRightAfterTheOpeningStillReleasesTheWaiters() throws Exception {
     Link link = ensemble.newLink();
     CompletableFuture<Void> opened = latch(client(link), 1).awaitAsync();
-    awaitWatches(link, 1);
+    awaitWatches(link, 2);
     Link counting = ensemble.newLink();
     DistributedCountDownLatch latch = latch(client(counting), 1);
 
@@ -99,11 +108,66 @@ class BarrierAndLatchTest extends SyncFixture {
   }
 
   @EnsembleTest
+  void aCountDownInFlightDoesNotOverwriteALatchMadeAnew() throws Exception {
+    countDownTwice(latch(operator(), 3));
+    Link link = ensemble.newLink();
+    Interception write = link.holdRequestsFrom(Request.of(OpKind.SET_DATA, PATH));
+    CompletableFuture<Integer> late = latch(client(link), 3).countDownAsync();
+    write.await();
+
+    nodes().deleteSubtree(PATH);
+    DistributedCountDownLatch successor = latch(operator(), 5);
+    countDownTwice(successor);
+    link.release();
+
+    assertThatThrownBy(late::get).hasCauseInstanceOf(RefusedException.class);
+    assertThat(successor.getCount()).isEqualTo(3);
+  }
+
+  @EnsembleTest
+  void anUncontendedCountDownIsAReadAndAWrite() throws Exception {
+    latch(operator(), 3).countDown();
+    Link link = ensemble.newLink();
+    DistributedCountDownLatch latch = latch(warmed(client(link)), 3);
+    link.resetTraffic();
+
+    assertThat(latch.countDown()).isEqualTo(1);
+
+    assertThat(link.traffic().requests()).isEqualTo(2);
+  }
+
+  @EnsembleTest
+  void aLatchThatHasLostItsChildrenStillCounts() throws Exception {
+    DistributedCountDownLatch latch = latch(operator(), 3);
+    latch.countDown();
+
+    nodes().delete(PATH + "/" + Iterables.getOnlyElement(nodes().children(PATH)));
+
+    assertThat(latch.countDown()).isEqualTo(1);
+  }
+
+  @EnsembleTest
+  void aWaiterIsReleasedThoughTheLatchIsMadeAnewBeforeItHears() throws Exception {
+    Link link = ensemble.newLink();
+    DistributedCountDownLatch waiter = latch(client(link), 1);
+    Interception watch = link.holdRepliesFrom(request -> request.path().equals(PATH + "/open"));
+    CompletableFuture<Void> opened = waiter.awaitAsync();
+    watch.await();
+
+    latch(operator(), 1).countDown();
+    nodes().deleteSubtree(PATH);
+    latch(operator(), 5).countDown();
+    link.release();
+
+    assertThat(opened).succeedsWithin(LONG);
+  }
+
+  @EnsembleTest
   void aLatchOpenedWithAnotherCountIsRefused() throws Exception {
     Link link = ensemble.newLink();
     DistributedCountDownLatch larger = latch(client(link), 5);
     CompletableFuture<Void> early = larger.awaitAsync();
-    awaitWatches(link, 1);
+    awaitWatches(link, 2);
 
     latch(operator(), 1).countDown();
 
