@@ -98,6 +98,21 @@ class PipelinedPutTest extends QueueFixture {
   }
 
   @EnsembleTest
+  void aPartInDoubtBehindOneThatFailedIsKnownNotToHaveLanded() throws Exception {
+    Link link = ensemble.newLink();
+    DistributedQueue<String> queue = opened(client(link), DEFAULTS);
+    queue().putAll(numbers(2, QueueTree.SEGMENT_SIZE));
+    Interception second = link.dropNthReply(2).then(link::refuse);
+    CompletableFuture<Void> puts = queue.putAllAsync(List.of("a", "b", "c"));
+    second.await();
+    ensemble.expireSession(link);
+    link.heal();
+
+    puts.get();
+    assertThat(stored()).endsWith("a", "b", "c").hasSize(QueueTree.SEGMENT_SIZE + 2);
+  }
+
+  @EnsembleTest
   void aQueueNearItsCapacityIsNotOverfilled() throws Exception {
     DistributedQueue<String> queue = opened(client(), DEFAULTS.withCapacity(5));
 

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import com.google.common.primitives.Ints;
 import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.Transaction;
@@ -43,6 +44,10 @@ final class AppendRun {
   private final Call call;
 
   private final CompletableFuture<Void> over = new CompletableFuture<>();
+
+  /** Outcomes are told in the order of sending, so that a batch knows how much of it was stored. */
+  private CompletableFuture<Void> settled = Futures.done();
+
   private List<Append> next = List.of();
   private int inFlight;
   private @Nullable Throwable failure;
@@ -59,7 +64,7 @@ final class AppendRun {
     call = session.kernel().background();
   }
 
-  /** Completes once nothing is in flight, with the first failure if there was one. */
+  /** Completes once nothing is in flight, with a failure if there was one. */
   CompletableFuture<Void> start(Transaction admitting, List<Append> first) {
     send(admitting, first);
     carryOn();
@@ -94,30 +99,51 @@ final class AppendRun {
     inFlight++;
     appends.forEach(append -> append.call().writeSent());
     List<Registration> ties = appends.stream().map(a -> a.call().onDone(call::end)).toList();
-    Futures.on(
+    CompletableFuture<List<Optional<String>>> written =
         Futures.attempt(() -> write(steps, appends))
-            .whenComplete((paths, error) -> ties.forEach(Registration::cancel)),
-        paths -> {
-          for (int i = 0; i < appends.size(); i++) {
-            appends.get(i).result().complete(paths.get(i));
-          }
-          onAnswered();
-        },
-        error -> {
-          call.end();
-          failure = failure == null ? error : failure;
-          if (!(error instanceof OutcomeUnknownException)) {
-            appends.forEach(append -> append.call().writeFailed());
-          }
-          appends.forEach(append -> append.failUnlessPassing(error));
-          onAnswered();
-        });
+            .whenComplete(
+                (paths, error) -> {
+                  ties.forEach(Registration::cancel);
+                  if (error != null) {
+                    call.end();
+                  }
+                });
+    CompletableFuture<Void> earlier = settled;
+    CompletableFuture<Void> own = new CompletableFuture<>();
+    settled = own;
+    // Later, so that the writer has dealt with all of this answer before it is given more.
+    own.thenRunAsync(this::onSettled, session.kernel().loop());
+    earlier.thenRun(
+        () ->
+            Futures.on(
+                written,
+                paths -> {
+                  Streams.forEachPair(
+                      appends.stream(), paths.stream(), (a, path) -> a.result().complete(path));
+                  own.complete(null);
+                },
+                error -> {
+                  onFailed(appends, error);
+                  own.complete(null);
+                }));
   }
 
-  private void onAnswered() {
+  private void onFailed(List<Append> appends, Throwable error) {
+    // Behind a transaction that certainly failed, this one cannot have landed, whatever it was
+    // told.
+    boolean blocked = failure != null && !(failure instanceof OutcomeUnknownException);
+    if (blocked || !(error instanceof OutcomeUnknownException)) {
+      appends.forEach(append -> append.call().writeFailed());
+    }
+    if (!blocked) {
+      failure = error;
+      appends.forEach(append -> append.failUnlessPassing(error));
+    }
+  }
+
+  private void onSettled() {
     inFlight--;
-    // Later, so that the writer has dealt with all of this answer before it is given more.
-    session.kernel().loop().execute(this::carryOn);
+    carryOn();
   }
 
   /** Completes with the path of each append's last entry, if it is known. */
