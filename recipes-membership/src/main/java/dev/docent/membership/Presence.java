@@ -325,6 +325,7 @@ final class Presence {
             unused -> {
               createdIn = session.id();
               createdAt = 0;
+              seat.announceNode();
               return true;
             });
   }
@@ -369,7 +370,7 @@ final class Presence {
   }
 
   private void onFailure(Throwable error) {
-    if (kernel.isClosed()) {
+    if (life == null || life.isDone()) {
       return;
     }
     if (error instanceof ConflictException

@@ -16,32 +16,40 @@ final class Seat {
   }
 
   private final String path;
-  private final Runnable onVacancy;
+  private final Runnable onNews;
+
+  private final Signal<String> news = new Signal<>();
 
   /** Gives up the seat, or the wait for it. */
   private Registration interest = Registration.NONE;
 
-  Seat(String path, Runnable onVacancy) {
+  Seat(String path, Runnable onNews) {
     this.path = path;
-    this.onVacancy = onVacancy;
+    this.onNews = onNews;
   }
 
-  /** Returns false if another member has it, and then reports when that one gives it up. */
+  /**
+   * Returns false if another member has it, and then reports when that one uses it or gives it up.
+   */
   boolean take(Session session) {
     giveUp();
     Map<String, Signal<String>> taken = session.attachment(Taken.class, Taken::new).byPath;
-    Signal<String> vacated = new Signal<>();
-    Signal<String> others = taken.putIfAbsent(path, vacated);
+    Signal<String> others = taken.putIfAbsent(path, news);
     if (others != null) {
-      interest = others.once(unused -> onVacancy.run());
+      interest = others.once(unused -> onNews.run());
       return false;
     }
     interest =
         () -> {
           taken.remove(path);
-          vacated.fire(path);
+          news.fire(path);
         };
     return true;
+  }
+
+  /** Has those who wait look again: they found no node, and so are watching none. */
+  void announceNode() {
+    news.fire(path);
   }
 
   void giveUp() {

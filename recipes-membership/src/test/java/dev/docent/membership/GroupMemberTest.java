@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.ZooKeeper;
@@ -149,6 +150,25 @@ class GroupMemberTest extends GroupFixture {
 
     first.close();
     assertThat(heir.get().view().members().get("a").text()).isEqualTo("heir");
+  }
+
+  @EnsembleTest
+  void ofTwoMembersThatFindAnIdFreeTheSecondLearnsThatItIsInUse(Ensemble ensemble)
+      throws Exception {
+    Link link = ensemble.newLink();
+    DocentClient client = client(ensemble, link);
+    AtomicInteger looks = new AtomicInteger();
+    link.onRequest(request -> looks.addAndGet(request.path().equals(NODE) ? 1 : 0));
+    link.holdReplies();
+    new GroupMember(client, GROUP, "a").startAsync();
+    FutureTask<Boolean> second =
+        new FutureTask<>(() -> new GroupMember(client, GROUP, "a").tryStart(Duration.ZERO));
+    new Thread(second).start();
+    await().until(() -> looks.get() == 2);
+    link.release();
+
+    await().atMost(LONG.dividedBy(3)).until(second::isDone);
+    assertThat(second.get()).isFalse();
   }
 
   @EnsembleTest
