@@ -43,7 +43,7 @@ public final class Topic<T> {
     this.kernel = Kernel.of(client);
     this.tree = new TopicTree(path);
     this.codec = requireNonNull(codec, "codec");
-    TopicGate own = new TopicGate(tree);
+    TopicGate own = new TopicGate(tree, kernel.settings().aclPolicy());
     this.gate = own;
     this.appender = new LogAppender(kernel, wake -> own);
   }

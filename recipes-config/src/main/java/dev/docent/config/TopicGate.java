@@ -2,6 +2,7 @@ package dev.docent.config;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.docent.core.AclPolicy;
 import dev.docent.core.ConflictException;
 import dev.docent.core.ConflictException.Reason;
 import dev.docent.core.Transaction;
@@ -21,11 +22,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class TopicGate implements LogAppender.Gate {
   private final TopicTree tree;
+  private final Headline headline;
   private boolean opened;
   private long topicId;
 
-  TopicGate(TopicTree tree) {
+  TopicGate(TopicTree tree, AclPolicy policy) {
     this.tree = tree;
+    this.headline = new Headline(policy);
   }
 
   /** The position of a message that was just stored at that path. */
@@ -80,7 +83,7 @@ final class TopicGate implements LogAppender.Gate {
 
   @Override
   public void conclude(Transaction steps) {
-    Headline.announce(steps);
+    headline.announce(steps);
   }
 
   @Override

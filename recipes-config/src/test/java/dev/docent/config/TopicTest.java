@@ -182,6 +182,27 @@ class TopicTest extends ConfigFixture {
   }
 
   @EnsembleTest
+  void aPrivateMessageIsCopiedOnlyToASegmentThatIsAsPrivate(Ensemble ensemble) throws Exception {
+    DocentClient anyone = client(ensemble);
+    new Topic<>(anyone, TOPIC, NUMBER).publish(0);
+    DocentClient owner =
+        ensemble.closeAfter(builder(ensemble.connectString()).digest("owner", "secret").connect());
+    Topic<Integer> topic = new Topic<>(owner, TOPIC, NUMBER);
+
+    topic.publishAll(numbers(1, 101));
+    topic.publish(101);
+
+    String log = TOPIC + "/messages";
+    List<String> segments = owner.nodes().children(log);
+    assertThat(owner.nodes().get(log + "/" + segments.get(0)).orElseThrow().text()).isEmpty();
+    assertThat(owner.nodes().get(log + "/" + segments.get(1)).orElseThrow().text())
+        .isEqualTo("101");
+    anyone.nodes().sync();
+    assertThatThrownBy(() -> anyone.nodes().get(log + "/" + segments.get(1)))
+        .hasMessageContaining("no permission");
+  }
+
+  @EnsembleTest
   void retentionIsBoundedAndWhoeverFallsBehindIsTold(Ensemble ensemble) throws Exception {
     Topic<Integer> topic = topic(ensemble);
     topic.setRetention(150);
