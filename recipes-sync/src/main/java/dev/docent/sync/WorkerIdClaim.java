@@ -1,6 +1,7 @@
 package dev.docent.sync;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.primitives.Ints;
 import dev.docent.core.ConflictException;
@@ -10,12 +11,15 @@ import dev.docent.core.Transaction;
 import dev.docent.core.internal.Call;
 import dev.docent.core.internal.Futures;
 import dev.docent.core.internal.Listing;
+import dev.docent.core.internal.NodeGrant;
 import dev.docent.core.internal.Session;
 import dev.docent.core.internal.ZPaths;
 import java.util.BitSet;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import org.apache.zookeeper.data.Stat;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes the lowest free number of a pool. A holder's node is named {@code <number>-<uuid>}, so that
@@ -33,7 +37,11 @@ final class WorkerIdClaim {
   private Optional<Listing> listing = Optional.empty();
   private int lowestFree;
 
-  WorkerIdClaim(Call call, Session session, String pool, int size) {
+  /** The first place in line, which the first attempt hands over as it claims. */
+  private @Nullable NodeGrant turn;
+
+  WorkerIdClaim(Call call, Session session, String pool, int size, @Nullable NodeGrant turn) {
+    this.turn = turn;
     this.call = call;
     this.session = session;
     this.held = ZPaths.child(pool, "held-v1");
@@ -43,13 +51,26 @@ final class WorkerIdClaim {
   CompletableFuture<WorkerIdGrant> run() {
     return Futures.retry(
         () ->
-            Waits.until(
-                    call, l -> session.watches().childrenIfPresent(held, l), this::hasRoom, null)
-                .thenCompose(unused -> listing.map(this::take).orElseGet(this::createPool)),
+            awaitRoom().thenCompose(unused -> listing.map(this::take).orElseGet(this::createPool)),
         error ->
             error instanceof Displaced
                 || error instanceof ConflictException
                 || error instanceof OutcomeUnknownException);
+  }
+
+  /** The first look sets no watch, since there is usually room. */
+  private CompletableFuture<Void> awaitRoom() {
+    return session
+        .children(held)
+        .thenCompose(
+            found ->
+                hasRoom(found)
+                    ? Futures.done()
+                    : Waits.until(
+                        call,
+                        l -> session.watches().childrenIfPresent(held, l),
+                        this::hasRoom,
+                        null));
   }
 
   private boolean hasRoom(Optional<Listing> latest) {
@@ -77,9 +98,23 @@ final class WorkerIdClaim {
         new Transaction()
             .set(held, new byte[0], listed.stat().getVersion())
             .create(node, holder, NodeOptions.ephemeral());
+    NodeGrant leaving = turn;
+    turn = null;
+    if (leaving != null) {
+      claim.addAll(leaving.handOverSteps());
+    }
     return session
         .write(call, claim)
-        .thenCompose(committed -> tokenOf(node, listed))
+        .thenCompose(
+            committed -> {
+              if (leaving != null) {
+                leaving.handedOver();
+              }
+              return committed
+                  .stat(0)
+                  .map(parent -> completedFuture(tokenIn(parent, listed, parent.getMzxid())))
+                  .orElseGet(() -> findToken(node, listed));
+            })
         .thenCompose(
             token ->
                 session
@@ -95,19 +130,24 @@ final class WorkerIdClaim {
             });
   }
 
-  private CompletableFuture<Long> tokenOf(String node, Listing listed) {
+  /** The reply was lost. */
+  private CompletableFuture<Long> findToken(String node, Listing listed) {
     return session
         .stat(node)
         .thenCombine(
             session.stat(held),
-            (own, parent) -> {
-              // A parent that was created anew can be back at the version that was listed.
-              if (own.isEmpty()
-                  || parent.isEmpty()
-                  || parent.get().getCzxid() != listed.stat().getCzxid()) {
-                throw new Displaced();
-              }
-              return own.get().getCzxid();
-            });
+            (own, parent) ->
+                tokenIn(
+                    parent.orElseThrow(Displaced::new),
+                    listed,
+                    own.orElseThrow(Displaced::new).getCzxid()));
+  }
+
+  private static long tokenIn(Stat parent, Listing listed, long claimedAt) {
+    // A parent that was created anew can be back at the version that was listed.
+    if (parent.getCzxid() != listed.stat().getCzxid()) {
+      throw new Displaced();
+    }
+    return claimedAt;
   }
 }

@@ -23,7 +23,7 @@ import java.util.concurrent.CompletableFuture;
  * <p><b>Guarantee:</b> no two valid leases have one number. An acquire gets the lowest that is
  * free, and waiters are served in arrival order. Tokens rise with each grant.
  *
- * <p><b>Cost:</b> four round trips once the pool exists. A release wakes one waiter.
+ * <p><b>Cost:</b> three round trips once the pool exists. A release wakes one waiter.
  *
  * <p><b>Failure:</b> a reconnect within the session keeps your number or your place. After an
  * expiry a holder's lease is lost, and a waiter queues again.
@@ -85,7 +85,9 @@ public final class WorkerIds {
   }
 
   private CompletableFuture<WorkerIdGrant> claimNow(Call call, Session session) {
-    return session.catchUp().thenCompose(v -> new WorkerIdClaim(call, session, path, size).run());
+    return session
+        .catchUp()
+        .thenCompose(v -> new WorkerIdClaim(call, session, path, size, null).run());
   }
 
   // The line only keeps order and quiet. A claim is safe without it.
@@ -95,7 +97,7 @@ public final class WorkerIds {
             line.join(call, false, new byte[0])
                 .thenCompose(
                     first ->
-                        new WorkerIdClaim(call, first.session(), path, size)
+                        new WorkerIdClaim(call, first.session(), path, size, first)
                             .run()
                             .whenComplete((grant, error) -> first.release())),
         error -> error instanceof SessionEnded);

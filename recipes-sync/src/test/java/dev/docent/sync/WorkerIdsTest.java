@@ -9,6 +9,7 @@ import dev.docent.cluster.OpKind;
 import dev.docent.cluster.Request;
 import dev.docent.core.DocentClient;
 import dev.docent.core.LeaseLostException;
+import dev.docent.core.Nodes;
 import dev.docent.core.Transaction;
 import dev.docent.harness.EnsembleTest;
 import java.time.Duration;
@@ -42,6 +43,38 @@ class WorkerIdsTest extends SyncFixture {
     assertThat(joinAll(claims).stream().map(WorkerId::id).sorted())
         .isEqualTo(IntStream.range(0, 12).boxed().toList());
     assertThat(pools.get(0).tryAcquire(Duration.ZERO)).isEmpty();
+  }
+
+  @EnsembleTest
+  void aClaimLeavesTheLineAndItsTokenIsItsNodesZxid() throws Exception {
+    Link link = ensemble.newLink();
+    WorkerIds pool = pool(link, 2);
+    pool.acquire();
+    Interception claim = link.holdRequestsFrom(Request.of(OpKind.CREATE, PATH + "/held-v1/"));
+    CompletableFuture<WorkerId> second = pool.acquireAsync();
+
+    assertThat(claim.await()).matches(Request.of(OpKind.DELETE, PATH + "/line/"));
+    link.release();
+
+    long token = second.get().token();
+    Nodes nodes = nodes();
+    nodes.sync();
+    String node = PATH + "/held-v1/" + nodes.children(PATH + "/held-v1").get(1);
+    assertThat(token).isEqualTo(nodes.stat(node).orElseThrow().getCzxid());
+  }
+
+  @EnsembleTest
+  void aWaiterWhosePlaceInLineWasDeletedStillGetsItsNumber() throws Exception {
+    pool(2).acquire();
+    Link link = ensemble.newLink();
+    Interception claim = link.holdRequestsFrom(Request.of(OpKind.CREATE, PATH + "/held-v1/"));
+    CompletableFuture<WorkerId> acquired = pool(link, 2).acquireAsync();
+    claim.await();
+
+    nodes().deleteSubtree(PATH + "/line");
+    link.release();
+
+    assertThat(acquired.get().id()).isEqualTo(1);
   }
 
   @EnsembleTest
