@@ -196,8 +196,7 @@ public final class DistributedCountDownLatch {
 
   private CompletableFuture<Integer> left(Session session) {
     return session
-        .catchUp()
-        .thenCompose(unused -> session.get(path))
+        .unbroken(() -> session.catchUp().thenCombine(session.get(path), (unused, node) -> node))
         .thenApply(node -> leftIn(node.map(Node::data)));
   }
 

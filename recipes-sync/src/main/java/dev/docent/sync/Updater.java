@@ -218,11 +218,16 @@ final class Updater {
   private CompletableFuture<Void> apply(Call call, Optional<Node> node) {
     List<Request<?>> batch = waiting.stream().limit(MAX_BATCH).toList();
     Draft draft = new Draft(node.map(Node::data));
+    int connection = session.connection();
     return Futures.forEach(batch, draft::fold)
         .thenCompose(
             unused ->
                 // A caller who gave up while a function ran was told that nothing changed.
-                batch.isEmpty() || draft.writers.stream().anyMatch(Call::isDone)
+                // An outage meanwhile leaves time for a successor to reach the version that was
+                // read.
+                batch.isEmpty()
+                        || session.connection() != connection
+                        || draft.writers.stream().anyMatch(Call::isDone)
                     ? Futures.done()
                     : commit(call, node, batch, draft));
   }

@@ -174,6 +174,31 @@ class AtomicTest extends SyncFixture {
   }
 
   @EnsembleTest
+  void aFunctionThatOutlastsItsConnectionIsAppliedToAFreshRead() throws Exception {
+    nodes().commit(atVersionOne(1));
+    Link link = ensemble.newLink();
+    DocentClient client = client(link);
+    CompletableFuture<Void> running = new CompletableFuture<>();
+    CompletableFuture<Void> reconnected = new CompletableFuture<>();
+    CompletableFuture<Long> update =
+        new DistributedAtomicLong(client, "/n")
+            .updateAndGetAsync(
+                value -> {
+                  running.complete(null);
+                  reconnected.join();
+                  return value + 1;
+                });
+    running.get();
+
+    link.reset();
+    nodes().commit(new Transaction().delete("/n").addAll(atVersionOne(100)));
+    client.nodes().sync();
+    reconnected.complete(null);
+
+    assertThat(update.get()).isEqualTo(101);
+  }
+
+  @EnsembleTest
   void aCompareIsNotConfirmedByALookAlike() throws Exception {
     nodes().commit(atVersionOne(1));
     Link link = ensemble.newLink().includeUpkeep();
