@@ -16,8 +16,8 @@ import org.apache.zookeeper.data.Stat;
  * are pipelined, except that nothing follows a sequential create until it is answered, and a write
  * into a subtree waits while that is being deleted.
  *
- * <p><b>Cost:</b> with 32 transactions in flight, further creates, sets and deletes wait for an
- * answer and then share one. Each still succeeds or fails on its own.
+ * <p><b>Cost:</b> creates, sets and deletes that have to wait, as they do once 32 transactions are
+ * in flight, share one. Each still succeeds or fails on its own.
  *
  * <p><b>Not promised:</b> that a read sees a write whose future is still pending, that cancelling
  * stops a write that was already sent, or that a write has a zxid of its own unless it is a {@link
