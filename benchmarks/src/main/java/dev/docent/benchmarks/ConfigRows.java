@@ -75,8 +75,9 @@ final class ConfigRows {
                 stage -> burst(stage, ConfigRows::liveValue),
                 stage -> burst(stage, ConfigRows::cachedValue))
             .aimingFor(2),
-        oneChange("config, one change to 100 subscribers", SUBSCRIBERS, 100),
-        oneChange("config, one change of 500 KB to 10 subscribers", 10, 500_000),
+        oneChange("config, one change to 100 subscribers", SUBSCRIBERS, SUBSCRIBERS, 100),
+        oneChange("config, one change to 100 subscribers in 10 clients", SUBSCRIBERS, 10, 100),
+        oneChange("config, one change of 500 KB to 10 subscribers", 10, 10, 500_000),
         timed(
             "config, a 10-node subtree loaded and closed",
             stage -> loadSmall(stage, ConfigRows::liveTree),
@@ -96,11 +97,11 @@ final class ConfigRows {
     return Row.besideCurator(name, docent, curator).in(Row.Unit.MILLISECONDS);
   }
 
-  private static Row oneChange(String name, int subscribers, int bytes) {
+  private static Row oneChange(String name, int subscribers, int clients, int bytes) {
     return timed(
         name,
-        stage -> oneChange(stage, ConfigRows::liveValue, subscribers, bytes),
-        stage -> oneChange(stage, ConfigRows::cachedValue, subscribers, bytes));
+        stage -> oneChange(stage, among(clients, ConfigRows::liveValue), subscribers, bytes),
+        stage -> oneChange(stage, among(clients, ConfigRows::cachedValue), subscribers, bytes));
   }
 
   private static Sample oneChange(Stage stage, Subscriber subscriber, int subscribers, int bytes)
@@ -114,6 +115,10 @@ final class ConfigRows {
           Stage.await(heard, subscribers);
         };
     return stage.repeat(1, n -> change).inMilliseconds();
+  }
+
+  private static Subscriber among(int clients, Subscriber subscriber) {
+    return (stage, n, heard) -> subscriber.open(stage, n % clients, heard);
   }
 
   /** From the first write until every subscriber has heard the last. */

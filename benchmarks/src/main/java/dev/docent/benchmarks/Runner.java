@@ -1,6 +1,9 @@
 package dev.docent.benchmarks;
 
+import com.google.common.base.Stopwatch;
 import java.io.IOException;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -9,6 +12,8 @@ import java.util.Map;
 
 /** Runs rows: both sides warm up, then take turns, each going first in every other round. */
 final class Runner implements AutoCloseable {
+  private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(20);
+
   private final boolean quick;
   private final int rounds;
   private final Duration turn;
@@ -18,16 +23,13 @@ final class Runner implements AutoCloseable {
   Runner(boolean quick) {
     this.quick = quick;
     rounds = quick ? 3 : 5;
-    turn = Duration.ofMillis(quick ? 250 : 1000);
+    turn = Duration.ofMillis(quick ? 200 : 1000);
   }
 
   Comparison run(Row row) throws Exception {
     try (Clients ours = new Clients(fleet(row.docent().servers()), row.roundTrip());
         Clients theirs = new Clients(fleet(row.peer().servers()), row.roundTrip())) {
-      for (int warmUp = 0; warmUp < (quick ? 1 : 2); warmUp++) {
-        take(row.docent(), ours);
-        take(row.peer(), theirs);
-      }
+      warmUp(row, ours, theirs);
       List<Sample> docent = new ArrayList<>();
       List<Sample> peer = new ArrayList<>();
       for (int round = 0; round < rounds; round++) {
@@ -61,6 +63,22 @@ final class Runner implements AutoCloseable {
       warmUp(kind, fleet);
     }
     return fleet;
+  }
+
+  /** On two cores, a busy compiler takes its time from whichever side has the turn. */
+  private void warmUp(Row row, Clients ours, Clients theirs) throws Exception {
+    CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+    Stopwatch total = Stopwatch.createStarted();
+    boolean again = true;
+    for (int round = 1; again; round++) {
+      Stopwatch length = Stopwatch.createStarted();
+      long compiledBefore = compiler.getTotalCompilationTime();
+      take(row.docent(), ours);
+      take(row.peer(), theirs);
+      long compiling = compiler.getTotalCompilationTime() - compiledBefore;
+      boolean busy = compiling > length.elapsed().toMillis() / 20;
+      again = !quick && (round < 2 || (busy && total.elapsed().compareTo(LONGEST_WARM_UP) < 0));
+    }
   }
 
   /** Lets the JIT settle. Many short lines at once give it the most requests in the time. */
