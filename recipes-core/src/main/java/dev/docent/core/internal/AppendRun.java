@@ -4,7 +4,6 @@ import static dev.docent.core.internal.Backlog.count;
 import static dev.docent.core.internal.Backlog.logsOf;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import com.google.common.primitives.Ints;
@@ -95,7 +94,7 @@ final class AppendRun {
   }
 
   private void send(Transaction steps, List<Append> appends) {
-    next = backlog.groupAfter(Iterables.getLast(appends));
+    next = backlog.groupAfter(appends.get(appends.size() - 1));
     inFlight++;
     appends.forEach(append -> append.call().writeSent());
     List<Registration> ties = appends.stream().map(a -> a.call().onDone(call::end)).toList();

@@ -1,5 +1,7 @@
 package dev.docent.core.internal;
 
+import static com.google.common.base.Preconditions.checkState;
+
 import com.google.common.collect.Iterators;
 import dev.docent.core.ConflictException;
 import dev.docent.core.NodeOptions;
@@ -102,7 +104,8 @@ final class Backlog {
   /** The appends that fit one transaction behind that one, which is not over. */
   List<Append> groupAfter(Append last) {
     Iterator<Append> rest = unfinished();
-    Iterators.find(rest, append -> append.result.equals(last.result));
+    // The search stops just behind it.
+    checkState(Iterators.contains(rest, last), "an append left the backlog before it was over");
     return groupFrom(rest);
   }
 

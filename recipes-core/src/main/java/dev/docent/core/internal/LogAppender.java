@@ -70,7 +70,6 @@ public final class LogAppender {
    */
   public record Admission(long room, IntFunction<Transaction> steps) {}
 
-  private final Kernel kernel;
   private final Gate gate;
   private final Pump pump;
   private final Backlog backlog;
@@ -86,7 +85,6 @@ public final class LogAppender {
    * @param gate is given the way to wake this appender
    */
   public LogAppender(Kernel kernel, Function<Runnable, Gate> gate) {
-    this.kernel = kernel;
     this.backlog = new Backlog(kernel.settings());
     this.pump = new Pump(kernel.loop(), this::round, this::onFailure);
     this.gate = gate.apply(pump::poke);
