@@ -14,14 +14,15 @@ import dev.docent.harness.Ensemble;
 import dev.docent.harness.EnsembleTest;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.zookeeper.ZooDefs;
 
 /** A crowd of writes shares transactions, and each write still has its own outcome. */
 class SharedWritesTest {
   /** More than the receipt and one write. */
-  private static final Predicate<Request> SHARED = request -> request.ops().size() > 2;
+  private static boolean isShared(Request request) {
+    return request.ops().size() > 2;
+  }
 
   /** Sets that succeed only in their order, and only once each. */
   private static List<CompletableFuture<Void>> countUp(DocentClient client, int from, int to) {
@@ -114,8 +115,8 @@ class SharedWritesTest {
     Link link = ensemble.newLink();
     DocentClient client = client(ensemble, link);
     crowd(client, link);
-    Interception lostRequest = link.dropRequest(SHARED);
-    Interception lostReply = link.dropReply(SHARED);
+    Interception lostRequest = link.dropRequest(SharedWritesTest::isShared);
+    Interception lostReply = link.dropReply(SharedWritesTest::isShared);
 
     List<CompletableFuture<Void>> sets = countUp(client, 50, 600);
     link.release();
