@@ -128,8 +128,7 @@ final class AppendRun {
   }
 
   private void onFailed(List<Append> appends, Throwable error) {
-    // Behind a transaction that certainly failed, this one cannot have landed, whatever it was
-    // told.
+    // Behind a transaction that certainly failed, even one in doubt cannot have landed.
     boolean blocked = failure != null && !(failure instanceof OutcomeUnknownException);
     if (blocked || !(error instanceof OutcomeUnknownException)) {
       appends.forEach(append -> append.call().writeFailed());
