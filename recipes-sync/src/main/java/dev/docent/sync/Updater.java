@@ -223,8 +223,7 @@ final class Updater {
         .thenCompose(
             unused ->
                 // A caller who gave up while a function ran was told that nothing changed.
-                // An outage meanwhile leaves time for a successor to reach the version that was
-                // read.
+                // An outage meanwhile leaves time for a successor to reach the same version.
                 batch.isEmpty()
                         || session.connection() != connection
                         || draft.writers.stream().anyMatch(Call::isDone)

@@ -198,7 +198,6 @@ public final class LogAppender {
     }
     unblock();
     pump.poke();
-    attempted = admitted;
     if (admitted.isEmpty()) {
       return Futures.done();
     }

@@ -66,7 +66,7 @@ public record SegmentedLog(String path, int segmentSize) {
       Tail tail = this;
       for (byte[] entry : entries) {
         LogSegment open = tail.segment;
-        if (open == null || tail.used == open.size()) {
+        if (open == null || !tail.hasRoom()) {
           open = LogSegment.fresh(log, open == null ? 0 : open.number() + 1);
           tail = tail.open(steps, open);
         }

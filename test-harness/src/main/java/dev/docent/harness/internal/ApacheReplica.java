@@ -37,8 +37,7 @@ final class ApacheReplica extends ApacheServer {
     peer.setMyid(id);
     peer.setElectionType(FAST_LEADER_ELECTION);
     // As Apache's launcher does. Left on, its check of a closing connection can kill the thread
-    // that
-    // sends votes, and then no leader is ever elected.
+    // that sends votes, and then no leader is ever elected.
     peer.setMultiAddressEnabled(false);
     peer.setTickTime((int) settings.tick().toMillis());
     peer.setInitLimit(settings.initLimit());
