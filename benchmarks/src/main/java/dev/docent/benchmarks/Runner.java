@@ -13,23 +13,23 @@ import java.util.Map;
 /** Runs rows: both sides warm up, then take turns, each going first in every other round. */
 final class Runner implements AutoCloseable {
   private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(20);
+  private static final Duration LONG_ROUND = Duration.ofSeconds(8);
 
   private final boolean quick;
-  private final int rounds;
   private final Duration turn;
   private final Map<Fleet.Kind, Fleet> fleets = new EnumMap<>(Fleet.Kind.class);
   private int turnsTaken;
 
   Runner(boolean quick) {
     this.quick = quick;
-    rounds = quick ? 3 : 5;
     turn = Duration.ofMillis(quick ? 200 : 1000);
   }
 
   Comparison run(Row row) throws Exception {
     try (Clients ours = new Clients(fleet(row.docent().servers()), row.roundTrip());
         Clients theirs = new Clients(fleet(row.peer().servers()), row.roundTrip())) {
-      warmUp(row, ours, theirs);
+      Duration roundLength = warmUp(row, ours, theirs);
+      int rounds = quick || roundLength.compareTo(LONG_ROUND) > 0 ? 3 : 5;
       List<Sample> docent = new ArrayList<>();
       List<Sample> peer = new ArrayList<>();
       for (int round = 0; round < rounds; round++) {
@@ -65,19 +65,26 @@ final class Runner implements AutoCloseable {
     return fleet;
   }
 
-  /** On two cores, a busy compiler takes its time from whichever side has the turn. */
-  private void warmUp(Row row, Clients ours, Clients theirs) throws Exception {
+  /**
+   * On two cores, a busy compiler takes its time from whichever side has the turn.
+   *
+   * @return how long the last round took
+   */
+  private Duration warmUp(Row row, Clients ours, Clients theirs) throws Exception {
     CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
     Stopwatch total = Stopwatch.createStarted();
-    boolean again = true;
-    for (int round = 1; again; round++) {
-      Stopwatch length = Stopwatch.createStarted();
+    for (int round = 1; ; round++) {
+      Stopwatch watch = Stopwatch.createStarted();
       long compiledBefore = compiler.getTotalCompilationTime();
       take(row.docent(), ours);
       take(row.peer(), theirs);
+      Duration length = watch.elapsed();
       long compiling = compiler.getTotalCompilationTime() - compiledBefore;
-      boolean busy = compiling > length.elapsed().toMillis() / 20;
-      again = !quick && (round < 2 || (busy && total.elapsed().compareTo(LONGEST_WARM_UP) < 0));
+      boolean settled =
+          (round > 1 || length.compareTo(LONG_ROUND) > 0) && compiling <= length.toMillis() / 20;
+      if (quick || settled || total.elapsed().compareTo(LONGEST_WARM_UP) >= 0) {
+        return length;
+      }
     }
   }
 
