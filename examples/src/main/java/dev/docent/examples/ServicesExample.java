@@ -7,19 +7,18 @@ import dev.docent.membership.ServiceRegistry;
 import dev.docent.membership.ServiceView;
 import java.io.PrintStream;
 import java.time.Duration;
+import java.util.function.Predicate;
 
 /** Registers two instances of a service, resolves its name, and routes around a failure. */
 final class ServicesExample implements Example {
+  record Details(String zone) {}
+
   @Override
   public void run(String connectString, PrintStream out) throws InterruptedException {
     try (DocentClient client = DocentClient.connect(connectString)) {
       ServiceRegistry registry = new ServiceRegistry(client, "/services");
       ServiceInstance here =
-          ServiceInstance.builder("orders")
-              .address("192.0.2.1")
-              .port(8080)
-              .metadata("zone", "a")
-              .build();
+          ServiceInstance.builder("orders").port(8080).payload(new Details("a")).build();
       try (ServiceRegistration registration = registry.register(here)) {
         try (var other = registry.register(ServiceInstance.of("orders", "192.0.2.2", 8080))) {
           call(registry, out);
@@ -36,6 +35,11 @@ final class ServicesExample implements Example {
       out.println("Calling " + chosen.hostAndPort());
       orders.markDown(chosen, Duration.ofSeconds(30)); // as if the call had failed
       out.println("Calling " + orders.byKey("customer-42").orElseThrow().hostAndPort());
+    }
+    Predicate<ServiceInstance> inZoneA =
+        instance -> instance.payload(Details.class).filter(d -> d.zone().equals("a")).isPresent();
+    try (ServiceView near = registry.resolve("orders", inZoneA)) {
+      out.println(near.instances().size() + " in zone a");
     }
   }
 }

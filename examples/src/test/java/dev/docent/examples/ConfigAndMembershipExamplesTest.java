@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.docent.harness.Ensemble;
 import dev.docent.harness.EnsembleTest;
+import dev.docent.membership.ServiceInstance;
 
 class ConfigAndMembershipExamplesTest {
   @EnsembleTest
@@ -24,6 +25,9 @@ class ConfigAndMembershipExamplesTest {
     assertThat(Stories.toldBy(new GroupExample(), ensemble))
         .containsExactly("worker-1 is idle", "worker-2 is busy", "worker-1 left");
     assertThat(Stories.toldBy(new ServicesExample(), ensemble))
-        .containsExactlyInAnyOrder("Calling 192.0.2.1:8080", "Calling 192.0.2.2:8080");
+        .containsExactlyInAnyOrder(
+            "Calling " + ServiceInstance.of("orders", 8080).hostAndPort(),
+            "Calling 192.0.2.2:8080",
+            "1 in zone a");
   }
 }

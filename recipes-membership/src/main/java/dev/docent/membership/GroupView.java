@@ -30,7 +30,12 @@ public final class GroupView implements AutoCloseable {
   private final Roster<Member, Map<String, Member>> roster;
 
   GroupView(Recipes recipes, String path) {
-    roster = new Roster<>(recipes, path, Member::new, all -> Maps.uniqueIndex(all, Member::id));
+    roster =
+        new Roster<>(
+            recipes,
+            path,
+            node -> Optional.of(new Member(node)),
+            all -> Maps.uniqueIndex(all, Member::id));
   }
 
   /** Returns once the group, which need not exist, is loaded. */

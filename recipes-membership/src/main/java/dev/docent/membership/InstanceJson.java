@@ -1,18 +1,19 @@
 package dev.docent.membership;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableSortedMap;
-import dev.docent.core.Codec;
-import dev.docent.core.JsonCodec;
 import dev.docent.membership.ServiceInstance.Fields;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -20,10 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Curator's service-discovery JSON. It is read as a plain tree, so no class that it names is ever
- * loaded. Only this class and {@link Payloads} need Jackson.
+ * loaded.
  */
 final class InstanceJson {
-  private static final Codec<JsonNode> TREE = JsonCodec.of(JsonNode.class);
   private static final Pattern URI_PART = Pattern.compile("\\{([^{}]+)}|[^{]+|\\{");
 
   private InstanceJson() {}
@@ -48,11 +48,11 @@ final class InstanceJson {
     if (!fields.metadata().isEmpty()) {
       fields.metadata().forEach(json.putObject("metadata")::put);
     }
-    return TREE.encode(json);
+    return Payloads.TREE.encode(json);
   }
 
   static ServiceInstance decode(byte[] bytes) {
-    JsonNode json = TREE.decode(bytes);
+    JsonNode json = Payloads.TREE.decode(bytes);
     String name = text(json, "name");
     String id = text(json, "id");
     if (name == null || id == null) {
@@ -86,6 +86,15 @@ final class InstanceJson {
               entries.put(key, value.isTextual() ? value.textValue() : value.toString());
             });
     return ImmutableSortedMap.copyOf(entries);
+  }
+
+  static String fillIn(String uriTemplate, Function<String, @Nullable Object> variables) {
+    return URI_PART
+        .matcher(uriTemplate)
+        .results()
+        .map(part -> part.group(1) == null ? part.group() : variables.apply(part.group(1)))
+        .map(value -> Objects.toString(value, ""))
+        .collect(joining());
   }
 
   private static JsonNode uriParts(String template) {

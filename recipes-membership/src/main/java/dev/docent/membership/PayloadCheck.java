@@ -58,7 +58,7 @@ final class PayloadCheck {
             .thenApply(
                 node ->
                     node.flatMap(present -> InstanceJson.decode(present.data()).payloadJson())
-                        .flatMap(Payloads::classOf)),
+                        .flatMap(Payloads::kindOf)),
         IllegalArgumentException.class,
         noInstance -> completedFuture(Optional.empty()));
   }

@@ -3,7 +3,11 @@ package dev.docent.membership;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.docent.core.Codec;
 import dev.docent.core.JsonCodec;
@@ -11,7 +15,20 @@ import java.util.Optional;
 
 /** What an instance's payload means to the Curator and Spring Cloud processes that read it. */
 final class Payloads {
-  private static final Codec<JsonNode> TREE = JsonCodec.of(JsonNode.class);
+  static final String CLASS = "@class";
+
+  /** It keeps every digit, and takes a repeated field as Curator does. */
+  static final Codec<JsonNode> TREE =
+      JsonCodec.of(
+          JsonMapper.builder()
+              .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
+              .enable(
+                  DeserializationFeature.FAIL_ON_TRAILING_TOKENS,
+                  DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+              .nodeFactory(new JsonNodeFactory(true))
+              .build(),
+          JsonNode.class);
+
   private static final String SPRING =
       "org.springframework.cloud.zookeeper.discovery.ZookeeperInstance";
   private static final String METADATA = "metadata";
@@ -30,17 +47,32 @@ final class Payloads {
 
   /** Curator casts each payload to its reader's class, and one that fails ends the whole query. */
   static void checkNamesItsClass(String json) {
+    JsonNode payload = parse(json);
     checkArgument(
-        parse(json).isNull() || classOf(json).isPresent(),
-        "This payload names no class, so Curator and Spring Cloud processes would fail to read any instance of the service. Add the \"@class\" that they expect, or use metadata(); if no reader expects a class, use uncheckedPayloadJson().");
+        payload.isNull() || (payload.isContainerNode() && classOf(payload).isPresent()),
+        "This payload names no class, so Curator and Spring Cloud processes would fail to read any instance of the service. Add the \"@class\" that they expect, or use payload() or metadata(); if no reader expects a class, use uncheckedPayloadJson().");
   }
 
-  /** Jackson names an object's class in a field, and a collection's ahead of its elements. */
-  static Optional<String> classOf(String json) {
-    JsonNode payload = parse(json);
-    JsonNode name =
-        payload.size() == 2 && payload.path(1).isArray() ? payload.path(0) : payload.path("@class");
-    return Optional.ofNullable(name.textValue()).filter(text -> !text.isBlank());
+  /**
+   * Jackson names an object's class in a field, and another value's ahead of it in a pair. The four
+   * classes that JSON has a notation for go unnamed.
+   */
+  static Optional<String> classOf(JsonNode payload) {
+    String name =
+        switch (payload.getNodeType()) {
+          case STRING -> String.class.getName();
+          case BOOLEAN -> Boolean.class.getName();
+          case NUMBER -> (payload.isIntegralNumber() ? Integer.class : Double.class).getName();
+          case ARRAY -> payload.size() == 2 ? payload.get(0).textValue() : null;
+          default -> payload.path(CLASS).textValue();
+        };
+    return Optional.ofNullable(name).filter(text -> !text.isBlank());
+  }
+
+  /** The class, but for the JDK's collections, whose readers ask only for the interface. */
+  static Optional<String> kindOf(String json) {
+    return classOf(parse(json))
+        .map(name -> name.replaceFirst("^java\\.util\\..*(Map|List|Set).*", "java.util.$1"));
   }
 
   /** Spring Cloud calls only those instances whose status is absent or up. */
@@ -52,7 +84,7 @@ final class Payloads {
   static String withStatus(String json, boolean enabled) {
     if (!(parse(json) instanceof ObjectNode payload)
         || isDrained(payload) != enabled
-        || !(payload.path(METADATA).has(STATUS) || classOf(json).equals(Optional.of(SPRING)))) {
+        || !(payload.path(METADATA).has(STATUS) || SPRING.equals(payload.path(CLASS).asText()))) {
       return json;
     }
     ObjectNode metadata =

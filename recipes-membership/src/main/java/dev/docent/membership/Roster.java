@@ -28,14 +28,17 @@ final class Roster<T, V> {
   private final Mirror<T> mirror;
   private final Supplier<V> view;
 
-  Roster(Recipes recipes, String path, Function<Node, T> decode, Function<Collection<T>, V> show) {
+  Roster(
+      Recipes recipes,
+      String path,
+      Function<Node, Optional<T>> decode,
+      Function<Collection<T>, V> show) {
     this.path = ZPaths.checkedBelowRoot(path);
     mirror =
         new Mirror<>(
             recipes,
             path,
-            (node, hadValue) ->
-                node.path().equals(path) ? Optional.empty() : Optional.of(decode.apply(node)));
+            (node, hadValue) -> node.path().equals(path) ? Optional.empty() : decode.apply(node));
     view = mirror.derived(byPath -> show.apply(byPath.values()));
   }
 

@@ -33,6 +33,7 @@ public final class ServiceInstance {
     private final String name;
     private String id = UUID.randomUUID().toString();
     private @Nullable String address;
+    private boolean findsAddress = true;
     private @Nullable Integer port;
     private @Nullable Integer sslPort;
     private final Map<String, String> metadata = new HashMap<>();
@@ -53,6 +54,7 @@ public final class ServiceInstance {
       return this;
     }
 
+    /** Replaces the default, which is {@link #localAddress()}. */
     public Builder address(String address) {
       checkArgument(!address.isBlank(), "An instance's address must not be blank");
       this.address = address;
@@ -76,10 +78,26 @@ public final class ServiceInstance {
     }
 
     /**
-     * The payload for Curator's readers, as JSON that names the class that they expect, as in
-     * {@code {"@class":"com.example.Details","zone":"a"}}. One payload that they cannot read fails
-     * their query for the whole service. So the registry also refuses a class that none of the
-     * service's other instances has, if they have any.
+     * The payload, written as Curator writes it: by Jackson, with the name of its class. One
+     * payload that Curator's readers cannot read fails their query for the whole service. So the
+     * registry refuses a class that none of the service's other instances has, if they have any.
+     */
+    public Builder payload(Object value) {
+      Jackson.require("A service's payload");
+      return payload(value, TypedPayloads.nameFor(value));
+    }
+
+    /** The same, under the name of a class that its readers have and this process need not. */
+    public Builder payload(Object value, String className) {
+      Jackson.require("A service's payload");
+      checkArgument(!className.isBlank(), "A payload's class name must not be blank");
+      payloadJson = TypedPayloads.write(requireNonNull(value), className);
+      payloadChecked = true;
+      return this;
+    }
+
+    /**
+     * The same as JSON, such as {@code {"@class":"com.example.Details","zone":"a"}}.
      *
      * @throws IllegalArgumentException if it names no class
      */
@@ -127,7 +145,7 @@ public final class ServiceInstance {
           new Fields(
               name,
               id,
-              address,
+              address == null && findsAddress ? localAddress() : address,
               port,
               sslPort,
               ImmutableSortedMap.copyOf(metadata),
@@ -160,6 +178,19 @@ public final class ServiceInstance {
     return builder(name).address(address).port(port).build();
   }
 
+  /** An instance on this host, with a random id. */
+  public static ServiceInstance of(String name, int port) {
+    return builder(name).port(port).build();
+  }
+
+  /**
+   * This host's first address that is neither loopback nor link-local, IPv4 before IPv6; or else
+   * loopback.
+   */
+  public static String localAddress() {
+    return LocalAddress.find();
+  }
+
   public static Builder builder(String name) {
     return new Builder(Names.checked("A service's name", name));
   }
@@ -169,6 +200,7 @@ public final class ServiceInstance {
     Builder builder = new Builder(fields.name);
     builder.id = fields.id;
     builder.address = fields.address;
+    builder.findsAddress = false;
     builder.port = fields.port;
     builder.sslPort = fields.sslPort;
     builder.metadata.putAll(fields.metadata);
@@ -222,6 +254,21 @@ public final class ServiceInstance {
     return fields.metadata;
   }
 
+  /**
+   * The payload, decoded anew; empty if there is none, or it names another class or does not fit
+   * this one. Fields that the class lacks are ignored. {@code Map.class} reads any object.
+   *
+   * @throws IllegalArgumentException if Jackson has no way to make that class
+   */
+  public <T> Optional<T> payload(Class<T> type) {
+    return payload(type, type.getName());
+  }
+
+  /** The same, for a payload that names a class which this process need not have. */
+  public <T> Optional<T> payload(Class<T> type, String className) {
+    return payloadJson().flatMap(json -> TypedPayloads.read(json, type, className));
+  }
+
   /** Curator's payload, as text. A class that it names is never loaded. */
   public Optional<String> payloadJson() {
     return Optional.ofNullable(fields.payloadJson);
@@ -229,6 +276,30 @@ public final class ServiceInstance {
 
   public Optional<String> uriSpec() {
     return Optional.ofNullable(fields.uriSpec);
+  }
+
+  /**
+   * {@link #uriSpec()} filled in as Curator does, with {@code scheme} (https if it has a TLS port),
+   * {@code name}, {@code id}, {@code address}, {@code port}, {@code ssl-port} and {@code
+   * registration-time-utc}. Any other variable is left out.
+   */
+  public Optional<String> uri() {
+    return uriSpec().map(template -> InstanceJson.fillIn(template, this::uriVariable));
+  }
+
+  private @Nullable Object uriVariable(String name) {
+    return switch (name) {
+      case "scheme" -> fields.sslPort == null ? "http" : "https";
+      case "name" -> fields.name;
+      case "id" -> fields.id;
+      case "address" -> fields.address;
+      case "port" -> fields.port;
+      case "ssl-port" -> fields.sslPort;
+      case "registration-time-utc" -> fields.registeredAt.toEpochMilli();
+      case "[" -> "{";
+      case "]" -> "}";
+      default -> null;
+    };
   }
 
   /** False if it was disabled, or if Spring Cloud's {@code instance_status} is there and not UP. */
@@ -243,7 +314,7 @@ public final class ServiceInstance {
 
   /** The payload's class, if that must agree with the other instances'. */
   Optional<String> classToCheck() {
-    return payloadJson().filter(json -> payloadChecked).flatMap(Payloads::classOf);
+    return payloadJson().filter(json -> payloadChecked).flatMap(Payloads::kindOf);
   }
 
   Fields fields() {

@@ -67,7 +67,7 @@ public final class ServiceRegistration implements AutoCloseable {
         original,
         instance);
     boolean sameClass =
-        instance.classToCheck().equals(instance().payloadJson().flatMap(Payloads::classOf));
+        instance.classToCheck().equals(instance().payloadJson().flatMap(Payloads::kindOf));
     return presence.set(
         InstanceJson.encode(instance),
         sameClass ? Presence.NO_CHECK : scope -> PayloadCheck.run(scope, service, instance));

@@ -6,6 +6,7 @@ import dev.docent.core.recipe.Operation;
 import dev.docent.core.recipe.ZPaths;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 
 /**
  * Names for services: instances register under one, and callers resolve it. It shares its layout
@@ -31,7 +32,7 @@ public final class ServiceRegistry {
 
   /**
    * Registers an instance until the result is closed. An id in use is waited out or refused, as by
-   * {@link GroupMember#start()}. A {@linkplain ServiceInstance.Builder#payloadJson payload} of
+   * {@link GroupMember#start()}. A {@linkplain ServiceInstance.Builder#payload(Object) payload} of
    * another class than the other instances' is refused.
    */
   public ServiceRegistration register(ServiceInstance instance) throws InterruptedException {
@@ -44,11 +45,26 @@ public final class ServiceRegistry {
 
   /** Loads a service's instances, which may be none, and follows them until the view is closed. */
   public ServiceView resolve(String name) throws InterruptedException {
-    return new ServiceView(client.recipes(), pathOf(name)).open().await();
+    return resolve(name, instance -> true);
+  }
+
+  /**
+   * The same, for a view that has only the instances which pass a filter. One that changes so as to
+   * pass or fail joins or leaves. The filter runs once for each change, so it should depend on the
+   * instance alone. What it throws is among the view's {@linkplain ServiceView#problems problems}.
+   */
+  public ServiceView resolve(String name, Predicate<ServiceInstance> filter)
+      throws InterruptedException {
+    return new ServiceView(client.recipes(), pathOf(name), filter).open().await();
   }
 
   public CompletableFuture<ServiceView> resolveAsync(String name) {
-    return new ServiceView(client.recipes(), pathOf(name)).open().async();
+    return resolveAsync(name, instance -> true);
+  }
+
+  public CompletableFuture<ServiceView> resolveAsync(
+      String name, Predicate<ServiceInstance> filter) {
+    return new ServiceView(client.recipes(), pathOf(name), filter).open().async();
   }
 
   /** The services' names, sorted. One may linger for a minute after its last instance has gone. */

@@ -2,6 +2,7 @@ package dev.docent.membership;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
@@ -19,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 
 /**
  * The instances of one service, kept up to date, and ways to choose among them. The choosers pass
@@ -45,10 +47,16 @@ public final class ServiceView implements AutoCloseable {
   private final AtomicLong turns;
   private final Map<String, Long> downUntil = new ConcurrentHashMap<>();
 
-  ServiceView(Recipes recipes, String path) {
+  ServiceView(Recipes recipes, String path, Predicate<ServiceInstance> filter) {
+    requireNonNull(filter, "filter");
     this.recipes = recipes;
     turns = new AtomicLong(recipes.random().nextInt(1 << 30));
-    roster = new Roster<>(recipes, path, node -> InstanceJson.decode(node.data()), Instances::of);
+    roster =
+        new Roster<>(
+            recipes,
+            path,
+            node -> Optional.of(InstanceJson.decode(node.data())).filter(filter),
+            Instances::of);
   }
 
   /** Every registered instance, those disabled or marked down included. The list never changes. */

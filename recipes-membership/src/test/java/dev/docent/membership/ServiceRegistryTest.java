@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.google.common.net.InetAddresses;
 import dev.docent.cluster.Link;
 import dev.docent.core.DocentClient;
 import dev.docent.core.DocentException;
@@ -13,11 +15,16 @@ import dev.docent.core.RefusedException;
 import dev.docent.core.WatchListener;
 import dev.docent.harness.Ensemble;
 import dev.docent.harness.EnsembleTest;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -176,6 +183,77 @@ class ServiceRegistryTest extends GroupFixture {
       assertThat(InstanceJson.decode(bytes(json)).payloadJson()).hasValue(payload);
     }
     assertThat(TRIPPED).isFalse();
+  }
+
+  record Zone(String zone) {}
+
+  record Open(@JsonTypeInfo(use = JsonTypeInfo.Id.CLASS) Object anything) {}
+
+  @Test
+  void aTypedPayloadIsReadOnlyAsTheClassThatItsReaderChose() {
+    ServiceInstance.Builder builder = ServiceInstance.builder("api");
+    ServiceInstance renamed = builder.payload(new Zone("a"), "x.Theirs").build();
+
+    assertThat(renamed.payloadJson()).hasValue("{\"@class\":\"x.Theirs\",\"zone\":\"a\"}");
+    assertThat(renamed.payload(Zone.class, "x.Theirs")).hasValue(new Zone("a"));
+    assertThat(renamed.payload(Map.class)).hasValue(Map.of("zone", "a"));
+    assertThat(renamed.payload(Zone.class)).isEmpty();
+    assertThat(renamed.payload(List.class)).isEmpty();
+    assertThatThrownBy(() -> renamed.payload(Runnable.class, "x.Theirs"))
+        .hasMessageContaining("Jackson cannot make a java.lang.Runnable");
+
+    String nested = "{\"@class\":\"x.Open\",\"anything\":{\"@class\":\"%s\"}}";
+    builder.payloadJson(nested.formatted(Tripwire.class.getName()));
+    assertThat(builder.build().payload(Open.class, "x.Open")).isEmpty();
+    assertThat(TRIPPED).isFalse();
+  }
+
+  @EnsembleTest
+  void aFilteredViewFollowsInstancesInAndOutWhateverTheOthersHold(Ensemble ensemble)
+      throws Exception {
+    DocentClient client = client(ensemble);
+    ServiceRegistry registry = registry(client);
+    ServiceRegistration a =
+        registry.register(instance("a").toBuilder().payload(new Zone("east")).build());
+    ServiceRegistration b =
+        registry.register(instance("b").toBuilder().payload(new Zone("west")).build());
+    String misshapen = "{\"@class\":\"%s\",\"zone\":[]}".formatted(Zone.class.getName());
+    for (String foreign : List.of("{\"@class\":\"x.Y\",\"n\":1,\"n\":2}", "7", misshapen)) {
+      String json = "{\"name\":\"api\",\"id\":\"c\",\"payload\":" + foreign + "}";
+      client.nodes().create("/services/api/c", bytes(json), NodeOptions.ephemeral().sequential());
+    }
+
+    ServiceView east =
+        registry.resolve("api", i -> i.payload(Zone.class).equals(Optional.of(new Zone("east"))));
+    assertThat(east.instances()).containsExactly(a.instance());
+    assertThat(east.problems()).isEmpty();
+    BlockingQueue<MembershipChange<ServiceInstance>> heard = new LinkedBlockingQueue<>();
+    east.subscribe(heard::add);
+    ServiceInstance before = a.instance();
+    assertThat(heard.take()).isEqualTo(new MembershipChange.Joined<>(before));
+
+    a.update(before.toBuilder().payload(new Zone("west")).build());
+    assertThat(heard.take()).isEqualTo(new MembershipChange.Left<>(before));
+    b.update(b.instance().toBuilder().payload(new Zone("east")).build());
+    assertThat(heard.take()).isEqualTo(new MembershipChange.Joined<>(b.instance()));
+    assertThat(east.roundRobin()).hasValue(b.instance());
+  }
+
+  @Test
+  void anInstanceIsOnThisHostUnlessItSaysOtherwise() throws Exception {
+    InetAddress linkLocal = InetAddresses.forString("fe80::1");
+    InetAddress loopback = InetAddresses.forString("127.0.0.1");
+    InetAddress six =
+        Inet6Address.getByAddress(null, InetAddresses.forString("2001:db8::1").getAddress(), 2);
+    InetAddress four = InetAddresses.forString("192.0.2.1");
+
+    assertThat(LocalAddress.bestOf(List.of(loopback, linkLocal, six, four))).isEqualTo("192.0.2.1");
+    assertThat(LocalAddress.bestOf(List.of(linkLocal, six))).isEqualTo("2001:db8:0:0:0:0:0:1");
+    assertThat(LocalAddress.bestOf(List.of(linkLocal))).isEqualTo("127.0.0.1");
+    String found = ServiceInstance.of("api", 80).address().orElseThrow();
+    assertThat(NetworkInterface.getByInetAddress(InetAddresses.forString(found))).isNotNull();
+    ServiceInstance elsewhere = InstanceJson.decode(bytes("{\"name\":\"api\",\"id\":\"a\"}"));
+    assertThat(elsewhere.toBuilder().build().address()).isEmpty();
   }
 
   private static String springPayload(String metadata) {

@@ -12,9 +12,14 @@ import dev.docent.membership.ServiceInstance;
 import dev.docent.membership.ServiceRegistration;
 import dev.docent.membership.ServiceRegistry;
 import dev.docent.membership.ServiceView;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import org.apache.curator.x.discovery.ServiceDiscovery;
 import org.apache.curator.x.discovery.ServiceDiscoveryBuilder;
 import org.apache.curator.x.discovery.ServiceType;
@@ -67,6 +72,7 @@ class CuratorDiscoveryTest {
               assertThat(instance.uriSpec()).hasValue(URI);
               assertThat(instance.registeredAt()).isEqualTo(Instant.ofEpochMilli(7));
               assertThat(instance.payloadJson()).hasValue(detailsJson("a"));
+              assertThat(instance.payload(Details.class)).hasValue(new Details("a"));
             });
     theirs.unregisterService(theirs.queryForInstance("api", "STATIC"));
     await().atMost(LONG).until(() -> view.instances().size() == 3);
@@ -91,6 +97,7 @@ class CuratorDiscoveryTest {
     var seen = theirs.queryForInstance("api", "a");
     assertThat(seen.getPayload()).isEqualTo(new Details("b"));
     assertThat(seen.buildUriSpec()).isEqualTo("http://192.0.2.1:80/v1");
+    assertThat(registration.instance().uri()).hasValue(seen.buildUriSpec());
     assertThat(seen.getServiceType()).isEqualTo(ServiceType.DYNAMIC);
     assertThat(seen.isEnabled()).isTrue();
 
@@ -98,6 +105,45 @@ class CuratorDiscoveryTest {
     assertThat(theirs.queryForInstance("api", "a").isEnabled()).isFalse();
     registration.close();
     assertThat(theirs.queryForInstances("api")).isEmpty();
+  }
+
+  @EnsembleTest
+  void typedPayloadsOfEveryShapePassBothWays(Ensemble ensemble) throws Exception {
+    ServiceRegistry ours = new ServiceRegistry(Peers.docent(ensemble), "/services");
+    ServiceDiscovery<Object> theirs = discovery(ensemble, Object.class);
+    List<Object> payloads =
+        List.of(
+            new Details("a"),
+            "text",
+            7,
+            8L,
+            0.5,
+            true,
+            new BigDecimal("1.00000000000000000010"),
+            ServiceType.STATIC,
+            new UUID(1, 2),
+            new int[] {1, 2},
+            new HashMap<>(Map.of("k", "v")),
+            new ArrayList<>(List.of("a", "b")));
+    for (Object payload : payloads) {
+      String name = payload.getClass().getSimpleName();
+      theirs.registerService(
+          org.apache.curator.x.discovery.ServiceInstance.builder()
+              .name(name)
+              .payload(payload)
+              .build());
+      ours.register(ServiceInstance.builder(name).payload(payload).build());
+
+      assertThat(theirs.queryForInstances(name))
+          .hasSize(2)
+          .allSatisfy(seen -> assertThat(seen.getPayload()).isEqualTo(payload));
+      List<ServiceInstance> both = ours.resolve(name).awaitInstances(2, LONG).orElseThrow();
+      assertThat(both.get(0).payloadJson()).isEqualTo(both.get(1).payloadJson());
+      assertThat((Object) both.get(0).payload(payload.getClass()).orElseThrow()).isEqualTo(payload);
+    }
+
+    ours.register(ServiceInstance.builder("HashMap").id("of").payload(Map.of("k", "v")).build());
+    assertThat(theirs.queryForInstance("HashMap", "of").getPayload()).isEqualTo(Map.of("k", "v"));
   }
 
   @EnsembleTest
