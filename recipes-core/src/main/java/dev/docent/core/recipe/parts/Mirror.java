@@ -36,7 +36,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A decoded copy of a subtree, by path, with listeners. A node whose data is rejected keeps its own
- * last good value, and a write that changes no byte is no news. Safe on any thread.
+ * last good value. Safe on any thread.
  */
 public final class Mirror<T> {
   private static final Logger LOG = LoggerFactory.getLogger(Mirror.class);
@@ -53,6 +53,11 @@ public final class Mirror<T> {
      */
     default @Nullable CompletableFuture<Optional<byte[]>> recall(Node node) {
       return null;
+    }
+
+    /** Whether listeners are to hear of a write. */
+    default boolean isNews(Node before, Node after) {
+      return !before.buffer().equals(after.buffer());
     }
   }
 
@@ -193,10 +198,10 @@ public final class Mirror<T> {
     view.close();
   }
 
-  private static <T> Optional<Change<T>> news(Change<Entry<T>> change) {
+  private Optional<Change<T>> news(Change<Entry<T>> change) {
     Entry<T> before = change.before();
     Entry<T> after = change.after();
-    if (before != null && after != null && before.node.buffer().equals(after.node.buffer())) {
+    if (before != null && after != null && !decoder.isNews(before.node, after.node)) {
       return Optional.empty();
     }
     return Optional.of(
@@ -227,7 +232,10 @@ public final class Mirror<T> {
           },
           view.decoding());
     }
-    view.changed();
+    // Waiters look on the loop, which is busy loading, and none can succeed before that ends.
+    if (currentOn != 0) {
+      view.changed();
+    }
   }
 
   /** Decodes a write that was missed, and then the node's present data again. */
