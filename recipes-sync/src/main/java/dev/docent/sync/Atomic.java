@@ -18,6 +18,7 @@ import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
 import dev.docent.core.recipe.parts.Subscriptions;
+import dev.docent.sync.Batch.Edit;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -80,7 +81,7 @@ record Atomic<T>(
   /** It does not decode, so it also repairs a node that holds something else. */
   Operation<Boolean> set(T value) {
     byte[] data = codec.encode(value);
-    return change(false, stored -> Updater.Edit.write(data, true));
+    return change(false, stored -> Edit.write(data, true));
   }
 
   Operation<Boolean> initialize(T value) {
@@ -89,8 +90,8 @@ record Atomic<T>(
         false,
         stored ->
             stored.filter(bytes -> usersCodec || bytes.length > 0).isPresent()
-                ? Updater.Edit.none(false)
-                : Updater.Edit.write(data, true));
+                ? Edit.none(false)
+                : Edit.write(data, true));
   }
 
   Operation<Boolean> compareAndSet(T expected, T value) {
@@ -99,8 +100,8 @@ record Atomic<T>(
         usersCodec,
         stored ->
             Objects.deepEquals(decode(stored), expected)
-                ? Updater.Edit.write(data, true)
-                : Updater.Edit.none(false));
+                ? Edit.write(data, true)
+                : Edit.none(false));
   }
 
   Operation<T> update(UnaryOperator<T> function) {
@@ -149,9 +150,9 @@ record Atomic<T>(
         });
   }
 
-  private Updater.Edit<T> replace(Optional<byte[]> stored, UnaryOperator<T> function) {
+  private Edit<T> replace(Optional<byte[]> stored, UnaryOperator<T> function) {
     T next = requireNonNull(function.apply(decode(stored)), "The update function returned null");
-    return Updater.Edit.write(codec.encode(next), next);
+    return Edit.write(codec.encode(next), next);
   }
 
   private T decode(Optional<byte[]> stored) {
@@ -166,8 +167,7 @@ record Atomic<T>(
     }
   }
 
-  private <R> Operation<R> change(
-      boolean userCode, Function<Optional<byte[]>, Updater.Edit<R>> edit) {
+  private <R> Operation<R> change(boolean userCode, Function<Optional<byte[]>, Edit<R>> edit) {
     return recipes
         .<R>operation(
             "update " + path,

@@ -2,7 +2,6 @@ package dev.docent.sync;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.google.common.collect.Lists;
 import dev.docent.core.ConflictException.Reason;
 import dev.docent.core.Node;
 import dev.docent.core.NodeOptions;
@@ -13,11 +12,11 @@ import dev.docent.core.recipe.Body;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Operation;
-import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Scope;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  * leaver, the <i>lookout</i>, watches them all, and the rest watch the lookout.
  */
 final class Departure {
-  private static final int READS_AT_ONCE = 500;
   private static final NodeOptions LOOKOUT = NodeOptions.ephemeral().withContainerParents();
 
   private final Recipes recipes;
@@ -94,7 +92,12 @@ final class Departure {
   }
 
   private CompletableFuture<Boolean> look(Scope s, List<String> candidates) {
-    return survey(s, candidates)
+    List<String> paths = new ArrayList<>(candidates);
+    if (paths.size() > 1) {
+      paths.add(lookout);
+    }
+    return s.getEach(paths)
+        .thenApply(nodes -> nodes.stream().flatMap(Optional::stream).toList())
         .thenCompose(
             found -> {
               List<String> inside =
@@ -110,21 +113,6 @@ final class Departure {
                   ? followLookout(s)
                   : keepOrFollowLookout(s, inside);
             });
-  }
-
-  private CompletableFuture<List<Node>> survey(Scope s, List<String> candidates) {
-    List<String> paths = new ArrayList<>(candidates);
-    if (paths.size() > 1) {
-      paths.add(lookout);
-    }
-    List<Node> found = new ArrayList<>();
-    return Futures.forEach(
-            Lists.partition(paths, READS_AT_ONCE),
-            some ->
-                s.read(Query.data(some))
-                    .thenAccept(
-                        seen -> some.forEach(path -> seen.node(path).ifPresent(found::add))))
-        .thenApply(v -> found);
   }
 
   private CompletableFuture<Boolean> keepOrFollowLookout(Scope s, List<String> inside) {

@@ -1,7 +1,6 @@
 package dev.docent.sync;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static dev.docent.sync.Succession.SUCCESSOR;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -16,14 +15,13 @@ import dev.docent.core.recipe.Operation;
 import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Scope;
-import dev.docent.core.recipe.Watched;
 import dev.docent.core.recipe.ZPaths;
+import dev.docent.sync.Batch.Edit;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntUnaryOperator;
-import org.apache.zookeeper.Watcher.Event.EventType;
 import org.apache.zookeeper.ZooDefs;
 
 /**
@@ -137,7 +135,7 @@ public final class DistributedCountDownLatch {
                 return Futures.done();
               }
               Transaction mend =
-                  stateOf(seen.node(path).map(Node::data)).left() == 0
+                  LatchState.of(path, count, seen.node(path).map(Node::data)).left() == 0
                       ? new Transaction().create(open, new byte[0])
                       : new Transaction().delete(open);
               return Futures.recover(
@@ -147,11 +145,11 @@ public final class DistributedCountDownLatch {
             });
   }
 
-  private Updater.Edit<Integer> edit(Optional<byte[]> stored, IntUnaryOperator step) {
-    LatchState before = stateOf(stored);
+  private Edit<Integer> edit(Optional<byte[]> stored, IntUnaryOperator step) {
+    LatchState before = LatchState.of(path, count, stored);
     int left = step.applyAsInt(before.left());
     if (left == before.left()) {
-      return Updater.Edit.none(left);
+      return Edit.none(left);
     }
     LatchState after = before.withLeft(left);
     Transaction alongside = new Transaction();
@@ -166,7 +164,7 @@ public final class DistributedCountDownLatch {
     } else if (before.left() == 0) {
       alongside.delete(open);
     }
-    return new Updater.Edit<>(after.encode(), left, alongside);
+    return new Edit<>(after.encode(), left, alongside);
   }
 
   private Optional<String> pinOf(Node node) {
@@ -178,79 +176,12 @@ public final class DistributedCountDownLatch {
         "read the latch " + path,
         s ->
             s.read(Query.data(path).latest())
-                .thenApply(seen -> stateOf(seen.node(path).map(Node::data)).left()));
+                .thenApply(
+                    seen -> LatchState.of(path, count, seen.node(path).map(Node::data)).left()));
   }
 
-  // Each look ends with its connection, since watches cannot tell all that happens without one.
   private Operation<Boolean> opening() {
-    Waiter waiter = new Waiter();
-    return recipes
-        .operation("wait on the latch " + path, s -> s.attemptUnbroken(waiter::look))
-        .withoutDeadline();
-  }
-
-  private LatchState stateOf(Optional<byte[]> stored) {
-    if (stored.isEmpty() || stored.get().length == 0) {
-      return LatchState.unused(count);
-    }
-    LatchState state = LatchState.decode(path, stored.get());
-    if (state.count() != count) {
-      throw new RefusedException(
-          "%s counts down from %d, but this latch was opened with %d. Open it with %2$d, or delete its subtree to start afresh."
-              .formatted(path, state.count(), count));
-    }
-    return state;
-  }
-
-  /** One wait. It hears of an opening from the marker, or finds it counted at its next look. */
-  private final class Waiter {
-    boolean hasLooked;
-    Optional<Node> seen = Optional.empty();
-
-    CompletableFuture<Boolean> look(Scope s) {
-      // Ahead of the read, so that no opening falls between them.
-      CompletableFuture<Watched> watching =
-          s.watch(Query.stat(marker).and(Query.stat(open)).latest());
-      CompletableFuture<Boolean> opened = Futures.pending();
-      // Any other change waits for the read, which the next look needs to compare with.
-      watching.thenAccept(
-          watched ->
-              watched.onChange(
-                  change -> {
-                    if (isOpening(change)) {
-                      opened.complete(true);
-                    }
-                  }));
-      Futures.relay(
-          s.get(path)
-              .thenCompose(
-                  node ->
-                      !s.isOver() && hasOpened(node)
-                          ? completedFuture(true)
-                          : watching.thenCompose(Watched::next).thenApply(this::isOpening)),
-          opened);
-      return opened.thenCompose(has -> has ? completedFuture(true) : s.restart());
-    }
-
-    boolean isOpening(Watched.Change change) {
-      return change.path().equals(marker) && change.type() == EventType.NodeCreated;
-    }
-
-    boolean hasOpened(Optional<Node> node) {
-      LatchState now = stateOf(node.map(Node::data));
-      boolean meanwhile = hasLooked && node.isPresent() && now.openings() > knownIn(node.get());
-      hasLooked = true;
-      seen = node;
-      return now.left() == 0 || meanwhile;
-    }
-
-    /** How many of that node's openings came before this wait. */
-    long knownIn(Node node) {
-      return switch (seen.map(s -> Succession.of(s.stat(), node.stat())).orElse(SUCCESSOR)) {
-        case SAME -> stateOf(seen.map(Node::data)).openings();
-        case SUCCESSOR -> 0;
-        case PREDECESSOR -> Long.MAX_VALUE;
-      };
-    }
+    LatchWait wait = new LatchWait(path, count, marker, open);
+    return recipes.operation("wait on the latch " + path, wait::run).withoutDeadline();
   }
 }

@@ -2,6 +2,7 @@ package dev.docent.sync;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.docent.core.RefusedException;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -20,11 +21,22 @@ record LatchState(int count, int left, long openings, Optional<String> pin) {
   private static final Pattern OPENINGS = Pattern.compile("(?m)^openings (\\d{1,18})$");
   private static final Pattern PIN = Pattern.compile("(?m)^(pin-[0-9a-f-]{36})$");
 
-  static LatchState unused(int count) {
-    return new LatchState(count, count, 0, Optional.empty());
+  /** Refuses a latch of another count. A missing or empty node is one that nobody has used. */
+  static LatchState of(String path, int count, Optional<byte[]> stored) {
+    LatchState state =
+        stored
+            .filter(data -> data.length > 0)
+            .map(data -> decode(path, data))
+            .orElse(new LatchState(count, count, 0, Optional.empty()));
+    if (state.count != count) {
+      throw new RefusedException(
+          "%s counts down from %d, but this latch was opened with %d. Open it with %2$d, or delete its subtree to start afresh."
+              .formatted(path, state.count, count));
+    }
+    return state;
   }
 
-  static LatchState decode(String path, byte[] data) {
+  private static LatchState decode(String path, byte[] data) {
     return FORMAT.decode(
         path,
         data,

@@ -52,11 +52,7 @@ final class Turns {
   }
 
   /** A reading of the node, with the ticket that it was read behind or else its lasting pin. */
-  record Turn(Seen seen, Optional<Held> ticket, Optional<String> lastingPin) {
-    Turn(Seen seen, Optional<Held> ticket) {
-      this(seen, ticket, Optional.empty());
-    }
-  }
+  record Turn(Seen seen, Optional<Held> ticket, Optional<String> lastingPin) {}
 
   /** How many other children than tickets each node had when last listed. It saves a listing. */
   private static final class OtherChildren {
@@ -156,7 +152,7 @@ final class Turns {
                         .filter(named -> pinned.seen().children(path).contains(ZPaths.name(named)));
                 return completedFuture(new Turn(pinned.seen(), ticket, pin));
               } else if (!expectsRivals && tickets(pinned.node().get()) <= 1) {
-                return completedFuture(new Turn(pinned.seen(), ticket));
+                return completedFuture(new Turn(pinned.seen(), ticket, Optional.empty()));
               }
               String own = ZPaths.name(ticket.get().path());
               CompletableFuture<Seen> first =
@@ -164,7 +160,7 @@ final class Turns {
                       .thenCompose(
                           seen -> advance(s, own, aheadOf(own, seen.children(path)), seen));
               return Futures.recover(first, RefusedException.class, refused -> jumpLine(s))
-                  .thenApply(seen -> new Turn(seen, ticket));
+                  .thenApply(seen -> new Turn(seen, ticket, Optional.empty()));
             });
   }
 

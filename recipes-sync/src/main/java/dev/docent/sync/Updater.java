@@ -3,7 +3,6 @@ package dev.docent.sync;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.docent.core.ConflictException;
 import dev.docent.core.Node;
 import dev.docent.core.NodeOptions;
 import dev.docent.core.OutcomeUnknownException;
@@ -18,8 +17,9 @@ import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.Scope;
+import dev.docent.sync.Batch.Change;
+import dev.docent.sync.Batch.Request;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -45,31 +45,9 @@ final class Updater {
   /** Long enough to spread the cost of a hand-off over many writes. */
   private static final Duration SLICE = Duration.ofMillis(20);
 
-  /** Works out an edit from the node's data, empty if it is missing. It may be asked many times. */
-  @FunctionalInterface
-  interface Change<R> {
-    CompletableFuture<Edit<R>> apply(Optional<byte[]> stored);
-  }
-
-  /**
-   * @param data null to leave the node as it is
-   * @param alongside steps that commit with the write. Their conflicts reach the callers
-   */
-  record Edit<R>(byte @Nullable [] data, R result, Transaction alongside) {
-    static <R> Edit<R> write(byte[] data, R result) {
-      return new Edit<>(data, result, new Transaction());
-    }
-
-    static <R> Edit<R> none(R result) {
-      return new Edit<>(null, result, new Transaction());
-    }
-  }
-
   private static final class ByPath {
     final Map<String, Updater> busy = new HashMap<>();
   }
-
-  private record Request<R>(Scope caller, Change<R> change, CompletableFuture<R> result) {}
 
   private final Recipes recipes;
   private final String path;
@@ -98,22 +76,26 @@ final class Updater {
     Map<String, Updater> busy = caller.recipes().shared(ByPath.class, ByPath::new).busy;
     Request<R> request = new Request<>(caller, change, Futures.pending());
     busy.computeIfAbsent(path, p -> new Updater(caller.recipes(), p, pin, busy)).add(request);
-    return request.result;
+    return request.result();
   }
 
   private void add(Request<?> request) {
     waiting.add(request);
-    request.caller.explainDelay(
-        () ->
-            Optional.of("other clients were ahead of it")
-                .filter(obstacle -> recipes.state().isConnected() && turns.isHeldUp()));
-    request.caller.onEnd(
-        () -> {
-          if (waiting.remove(request) && waiting.isEmpty()) {
-            busy.remove(path, this);
-            requireNonNull(life).cancel(false);
-          }
-        });
+    request
+        .caller()
+        .explainDelay(
+            () ->
+                Optional.of("other clients were ahead of it")
+                    .filter(obstacle -> recipes.state().isConnected() && turns.isHeldUp()));
+    request
+        .caller()
+        .onEnd(
+            () -> {
+              if (waiting.remove(request) && waiting.isEmpty()) {
+                busy.remove(path, this);
+                requireNonNull(life).cancel(false);
+              }
+            });
     inDemand = life != null;
     if (life == null) {
       life = recipes.run(this::takeTurn);
@@ -138,7 +120,7 @@ final class Updater {
   private <T> CompletableFuture<T> afterFailure(Scope s, List<Request<?>> whose, Throwable error) {
     if (!s.isOver() && !(error instanceof UnavailableException)) {
       whose.forEach(waiting::remove);
-      whose.forEach(request -> request.result.completeExceptionally(error));
+      whose.forEach(request -> request.result().completeExceptionally(error));
     }
     return s.restart();
   }
@@ -160,35 +142,37 @@ final class Updater {
 
     /** Completes only if the turn goes on. */
     CompletableFuture<Optional<Void>> nextBatch() {
-      Draft draft = new Draft(waiting.stream().limit(MAX_BATCH).toList(), node.map(Node::data));
-      return Futures.forEach(draft.batch, draft::fold)
+      Batch batch =
+          new Batch(path, waiting.stream().limit(MAX_BATCH).toList(), node.map(Node::data));
+      return batch
+          .fold()
           .thenCompose(
               v ->
-                  node.isEmpty() || draft.writers.isEmpty()
+                  node.isEmpty() || batch.writers.isEmpty()
                       ? Futures.done()
                       : s.keepData(node.get()))
-          .thenCompose(v -> settle(draft))
+          .thenCompose(v -> settle(batch))
           .exceptionallyCompose(
               error ->
-                  draft.isLostRace(Futures.cause(error))
+                  batch.isLostRace(Futures.cause(error))
                       ? s.restart()
-                      : afterFailure(s, draft.batch, Futures.cause(error)))
-          .thenApply(kept -> answer(draft, kept))
+                      : afterFailure(s, batch.requests, Futures.cause(error)))
+          .thenApply(kept -> answer(batch, kept))
           .thenCompose(goesOn -> awaitMore().thenApply(more -> more && goesOn))
           .thenCompose(again -> again ? completedFuture(Optional.empty()) : s.restart());
     }
 
     /** Returns whether the turn goes on. */
-    boolean answer(Draft draft, boolean kept) {
+    boolean answer(Batch batch, boolean kept) {
       turns.onWon();
-      draft.batch.forEach(waiting::remove);
+      batch.requests.forEach(waiting::remove);
       crowded = !waiting.isEmpty();
       boolean goesOn = kept && (crowded || turns.isContended());
       if (!goesOn) {
         // The last of a crowd may go on to delete the node, so the ticket goes ahead of its answer.
         turn.ticket().ifPresent(Held::release);
       }
-      draft.answers.forEach(Runnable::run);
+      batch.answer();
       return goesOn;
     }
 
@@ -202,8 +186,8 @@ final class Updater {
     }
 
     /** Completes with whether the turn was kept, and the node is known. */
-    CompletableFuture<Boolean> settle(Draft draft) {
-      if (draft.writers.stream().anyMatch(Scope::isOver)) {
+    CompletableFuture<Boolean> settle(Batch batch) {
+      if (batch.writers.stream().anyMatch(Scope::isOver)) {
         // A caller who gave up while a function ran was told that nothing changed.
         return s.restart();
       }
@@ -211,17 +195,17 @@ final class Updater {
           turn.ticket().isPresent()
               && recipes.now() - since < SLICE.toNanos()
               && (crowded || (inDemand && turns.isContended()));
-      return draft.writers.isEmpty() ? confirm(keep) : write(draft, keep);
+      return batch.writers.isEmpty() ? confirm(keep) : write(batch, keep);
     }
 
-    CompletableFuture<Boolean> write(Draft draft, boolean keep) {
-      byte[] data = draft.data.orElseThrow();
+    CompletableFuture<Boolean> write(Batch batch, boolean keep) {
+      byte[] data = batch.data.orElseThrow();
       Transaction steps =
           node.isPresent()
               ? new Transaction().set(path, data)
               : new Transaction().create(path, data, NodeOptions.persistent().withParents());
-      List<Registration> told = draft.writers.stream().map(Scope::writingElsewhere).toList();
-      return commit(steps, draft.alongside, keep)
+      List<Registration> told = batch.writers.stream().map(Scope::writingElsewhere).toList();
+      return commit(steps, batch.alongside, keep)
           .whenComplete(
               (committed, error) -> {
                 if (error != null && !(Futures.cause(error) instanceof OutcomeUnknownException)) {
@@ -267,53 +251,11 @@ final class Updater {
 
     /** Ties the steps to the node that was read, and passes the turn on unless it is kept. */
     CompletableFuture<Committed> commit(Transaction steps, Transaction alongside, boolean keep) {
-      if (turn.ticket().isEmpty()) {
-        turn.lastingPin().ifPresent(steps::check);
-        return s.commitOwn(steps.addAll(alongside), unchanged);
-      }
-      Held ticket = turn.ticket().get();
-      return s.commitOwn(steps.addAll(alongside), unchanged, keep ? ticket : ticket.handOver());
-    }
-  }
-
-  /** The node as a batch would leave it, and what each request is told if that commits. */
-  private final class Draft {
-    final List<Request<?>> batch;
-    final Transaction alongside = new Transaction();
-    final List<Scope> writers = new ArrayList<>();
-    final List<Runnable> answers = new ArrayList<>();
-    Optional<byte[]> data;
-
-    Draft(List<Request<?>> batch, Optional<byte[]> data) {
-      this.batch = batch;
-      this.data = data;
-    }
-
-    <R> CompletableFuture<?> fold(Request<R> request) {
-      return Futures.attempt(() -> request.change.apply(data))
-          .thenAccept(edit -> accept(request, edit))
-          .exceptionally(
-              error -> {
-                answers.add(() -> request.result.completeExceptionally(Futures.cause(error)));
-                return null;
-              });
-    }
-
-    <R> void accept(Request<R> request, Edit<R> edit) {
-      byte[] next = edit.data();
-      if (next != null) {
-        // Checked here, so that one oversized value does not fail the rest of its batch.
-        recipes.checkFits(new Transaction().set(path, next));
-        data = Optional.of(next);
-        alongside.addAll(edit.alongside());
-        writers.add(request.caller);
-      }
-      answers.add(() -> request.result.complete(edit.result()));
-    }
-
-    boolean isLostRace(Throwable error) {
-      return error instanceof ConflictException conflict
-          && alongside.steps().stream().noneMatch(step -> step.path().equals(conflict.path()));
+      turn.lastingPin().ifPresent(steps::check);
+      steps.addAll(alongside);
+      return turn.ticket()
+          .map(ticket -> s.commitOwn(steps, unchanged, keep ? ticket : ticket.handOver()))
+          .orElseGet(() -> s.commitOwn(steps, unchanged));
     }
   }
 }

@@ -140,6 +140,7 @@ public final class Futures {
   private static <T> void repeat(
       Supplier<CompletableFuture<Optional<T>>> step, CompletableFuture<T> result) {
     CompletableFuture<Optional<T>> running = attempt(step);
+    // Looping over finished steps keeps the stack flat.
     while (running.isDone() && !running.isCompletedExceptionally() && running.join().isEmpty()) {
       running = attempt(step);
     }
@@ -152,23 +153,13 @@ public final class Futures {
   /** Runs a step for each item, one after another, stopping at the first failure. */
   public static <T> CompletableFuture<Void> forEach(
       Iterable<T> items, Function<T, CompletableFuture<?>> step) {
-    CompletableFuture<Void> result = pending();
-    forEach(items.iterator(), step, result);
-    return result;
-  }
-
-  private static <T> void forEach(
-      Iterator<T> items, Function<T, CompletableFuture<?>> step, CompletableFuture<Void> result) {
-    while (items.hasNext()) {
-      T item = items.next();
-      CompletableFuture<Void> running = attempt(() -> discard(step.apply(item)));
-      // Looping over finished steps keeps the stack flat.
-      if (!running.isDone() || running.isCompletedExceptionally()) {
-        on(running, unused -> forEach(items, step, result), result::completeExceptionally);
-        return;
-      }
-    }
-    result.complete(null);
+    Iterator<T> left = items.iterator();
+    return discard(
+        repeat(
+            () ->
+                left.hasNext()
+                    ? step.apply(left.next()).thenApply(done -> Optional.empty())
+                    : completedFuture(Optional.of(true))));
   }
 
   /** All the results, in order, once every future has completed. */

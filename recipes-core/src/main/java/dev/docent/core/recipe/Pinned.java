@@ -10,7 +10,7 @@ import java.util.Optional;
 public interface Pinned extends Guard {
   Optional<Node> node();
 
-  /** All that was read. If the node was missing, nothing else was. */
+  /** All that was read. */
   Seen seen();
 
   /** Empty if the node is missing, or this client cannot create and delete its children. */

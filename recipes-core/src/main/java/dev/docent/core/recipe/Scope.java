@@ -39,7 +39,7 @@ public interface Scope {
 
   CompletableFuture<Optional<Permissions>> permissions(String path);
 
-  /** Reads any number of small nodes, a hundred to a request. */
+  /** Reads any number of small nodes, a hundred to a request, in one round trip. */
   CompletableFuture<List<Optional<Node>>> getEach(List<String> paths);
 
   /** Reads one state of the tree in one request. */

@@ -25,7 +25,6 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.zookeeper.CreateMode;
-import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,19 +71,17 @@ final class Claiming {
   private CompletableFuture<Optional<Long>> send(Session session) {
     Transaction whole = guards.steps(steps);
     int offset = whole.size();
-    whole.addAll(steps);
-    CompletableFuture<Committed> sent = session.wire().commit(whole);
-    CompletableFuture<List<Optional<Stat>>> behind = needsReading() ? read(session) : null;
+    CompletableFuture<Committed> sent = session.wire().commit(whole.addAll(steps));
+    CompletableFuture<Optional<Long>> behind = needsReading() ? readToken(session) : null;
     return sent.handle(
-            (committed, error) -> {
-              if (error != null) {
-                return onFailed(session, Futures.cause(error));
-              }
-              guards.only(Standing.class).forEach(Standing::onLanded);
-              return behind != null
-                  ? confirm(session, behind.thenApply(this::tokenIn))
-                  : confirm(session, completedFuture(tokenIn(committed.withoutFirst(offset))));
-            })
+            (committed, error) ->
+                error != null
+                    ? onFailed(session, Futures.cause(error))
+                    : onLanded(
+                        session,
+                        behind != null
+                            ? behind
+                            : completedFuture(tokenIn(committed.withoutFirst(offset)))))
         .thenCompose(Function.identity());
   }
 
@@ -96,15 +93,14 @@ final class Claiming {
           .whenComplete((found, failure) -> removeIfFailed(session, failure))
           .thenCompose(
               found -> {
-                if (found.isEmpty()) {
-                  guards.only(Standing.class).forEach(Standing::onNotLanded);
-                  return completedFuture(Optional.empty());
+                if (found.isPresent()) {
+                  return onLanded(session, readToken(session));
                 }
-                guards.only(Standing.class).forEach(Standing::onLanded);
-                return confirm(session, read(session).thenApply(this::tokenIn));
+                guards.onNotLanded();
+                return completedFuture(Optional.empty());
               });
     }
-    guards.only(Standing.class).forEach(Standing::onNotLanded);
+    guards.onNotLanded();
     if (!(error instanceof ConflictException conflict)) {
       return failedFuture(error);
     }
@@ -128,22 +124,19 @@ final class Claiming {
     return Iterables.indexOf(steps.steps(), Transaction.SetData.class::isInstance);
   }
 
-  /** The first node, then those whose versions the claim rests on. */
-  private CompletableFuture<List<Optional<Stat>>> read(Session session) {
+  /** Empty if the claim has been deleted, or rests on a node that was not the one read. */
+  private CompletableFuture<Optional<Long>> readToken(Session session) {
+    List<Version> versions = guards.only(Version.class);
     List<String> paths = new ArrayList<>(nodes.subList(0, 1));
-    guards.only(Version.class).forEach(version -> paths.add(version.path()));
+    versions.forEach(version -> paths.add(version.path()));
     return session
         .retrying(() -> session.wire().getAll(paths))
-        .thenApply(found -> found.stream().map(node -> node.map(Node::stat)).toList());
-  }
-
-  /** Empty if the claim has been deleted, or rests on a node that was not the one read. */
-  private Optional<Long> tokenIn(List<Optional<Stat>> read) {
-    List<Version> versions = guards.only(Version.class);
-    return read.get(0)
-        .filter(
-            own -> range(0, versions.size()).allMatch(i -> versions.get(i).isOf(read.get(i + 1))))
-        .map(own -> inheritedToken.orElse(own.getCzxid()));
+        .thenApply(
+            read ->
+                range(0, versions.size())
+                        .allMatch(i -> versions.get(i).isOf(read.get(i + 1).map(Node::stat)))
+                    ? read.get(0).map(own -> inheritedToken.orElse(own.stat().getCzxid()))
+                    : Optional.empty());
   }
 
   private Optional<Long> tokenIn(Committed committed) {
@@ -156,8 +149,9 @@ final class Claiming {
         inheritedToken.orElseGet(() -> committed.stat(firstSet()).orElseThrow().getMzxid()));
   }
 
-  private CompletableFuture<Optional<Long>> confirm(
+  private CompletableFuture<Optional<Long>> onLanded(
       Session session, CompletableFuture<Optional<Long>> token) {
+    guards.onLanded();
     return token
         .whenComplete((found, error) -> removeIfFailed(session, error))
         .thenApply(

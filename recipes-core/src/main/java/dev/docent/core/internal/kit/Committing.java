@@ -60,7 +60,7 @@ record Committing(Frame frame, Guards guards, Transaction steps, int usersFrom, 
 
   private Committed onLanded(Committed committed) {
     frame.onCommitLanded();
-    guards.only(Standing.class).forEach(Standing::onLanded);
+    guards.onLanded();
     return committed;
   }
 
@@ -72,7 +72,7 @@ record Committing(Frame frame, Guards guards, Transaction steps, int usersFrom, 
       return failedFuture(error);
     }
     frame.onCommitFailed();
-    guards.only(Standing.class).forEach(Standing::onNotLanded);
+    guards.onNotLanded();
     if (error instanceof RefusedException refusal) {
       return guards.onRefused(refusal);
     } else if (error instanceof ConflictException conflict) {

@@ -11,6 +11,7 @@ import dev.docent.core.NodeOptions;
 import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.Transaction;
 import dev.docent.core.internal.hold.LocalLine;
+import dev.docent.core.internal.hold.Renumbering;
 import dev.docent.core.internal.hold.Tenure;
 import dev.docent.core.internal.session.Call;
 import dev.docent.core.internal.session.ConnectionLost;
@@ -39,7 +40,6 @@ import dev.docent.core.recipe.Seen;
 import dev.docent.core.recipe.Signal;
 import dev.docent.core.recipe.Watched;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -88,14 +88,12 @@ record FrameScope(Frame frame) implements Scope {
 
   @Override
   public CompletableFuture<List<Optional<Node>>> getEach(List<String> paths) {
-    List<Optional<Node>> nodes = new ArrayList<>(paths.size());
-    return Futures.forEach(
-            Lists.partition(paths, READS_AT_ONCE),
-            some ->
-                frame
-                    .inSession(session -> session.retrying(() -> session.wire().getAll(some)))
-                    .thenAccept(nodes::addAll))
-        .thenApply(unused -> nodes);
+    return Futures.all(Lists.partition(paths, READS_AT_ONCE).stream().map(this::getAll).toList())
+        .thenApply(parts -> parts.stream().flatMap(List::stream).toList());
+  }
+
+  private CompletableFuture<List<Optional<Node>>> getAll(List<String> paths) {
+    return frame.inSession(session -> session.retrying(() -> session.wire().getAll(paths)));
   }
 
   @Override
@@ -197,12 +195,19 @@ record FrameScope(Frame frame) implements Scope {
 
   @Override
   public CompletableFuture<Entered> enter(Line line, String label, byte[] data, Query behind) {
-    return frame.inSession(session -> HeldNode.enter(frame, session, line, label, data, behind));
+    return frame.inSession(
+        session ->
+            Renumbering.ifUsedUp(
+                frame.call,
+                line.path(),
+                () -> HeldNode.enter(frame, session, line, label, data, behind)));
   }
 
   @Override
   public CompletableFuture<Pinned> pin(String path, String label, Query behind) {
-    return frame.inSession(session -> PinnedNode.read(frame, session, path, label, behind));
+    return frame.inSession(
+        session ->
+            session.whenConnected(() -> PinnedNode.read(frame, session, path, label, behind)));
   }
 
   @Override

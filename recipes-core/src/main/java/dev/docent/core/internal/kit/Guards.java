@@ -35,7 +35,7 @@ final class Guards {
     for (Guard guard : given) {
       if (guard instanceof PinnedNode pinned) {
         pinned.pin().ifPresent(pin -> add(pin.handOver()));
-        add(pinned.version());
+        add(pinned.seen().versionOnly(pinned.path()));
       } else {
         add(guard);
       }
@@ -73,12 +73,20 @@ final class Guards {
 
   List<Proviso> provisos() {
     List<Proviso> provisos = new ArrayList<>();
-    for (Entry entry : entries) {
-      if (entry.condition instanceof Standing standing && standing.held() instanceof Tenure grant) {
+    for (Standing standing : only(Standing.class)) {
+      if (standing.held() instanceof Tenure grant) {
         provisos.addAll(grant.provisos());
       }
     }
     return provisos;
+  }
+
+  void onLanded() {
+    only(Standing.class).forEach(Standing::onLanded);
+  }
+
+  void onNotLanded() {
+    only(Standing.class).forEach(Standing::onNotLanded);
   }
 
   boolean isEmpty() {

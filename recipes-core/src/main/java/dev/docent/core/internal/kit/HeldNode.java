@@ -13,63 +13,47 @@ import dev.docent.core.recipe.Held;
 import dev.docent.core.recipe.Layout;
 import dev.docent.core.recipe.Line;
 import dev.docent.core.recipe.Query;
-import dev.docent.core.recipe.Seen;
 import dev.docent.core.recipe.Signal;
 import dev.docent.core.recipe.ZPaths;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A node of this session's that is no lease: a pin, or a place in line that is not waited for. */
 final class HeldNode implements Held {
   private final Session session;
   private final String path;
-  private final Supplier<CompletableFuture<Boolean>> removal;
+  private final Function<String, CompletableFuture<Boolean>> removal;
   private final Signal<HeldNode> ending = new Signal<>();
   private @Nullable CompletableFuture<Boolean> gone;
 
   /**
    * @param removal completes with false if this client may not delete the node
    */
-  HeldNode(Session session, String path, Supplier<CompletableFuture<Boolean>> removal) {
+  HeldNode(Session session, String path, Function<String, CompletableFuture<Boolean>> removal) {
     this.session = session;
     this.path = path;
     this.removal = removal;
   }
 
+  /** Fails with {@link Renumbering.UsedUp} if the node's number gives no order. */
   static CompletableFuture<Entered> enter(
-      Frame frame, Session session, Line line, String label, byte[] data, Query behind) {
-    return Renumbering.ifUsedUp(
-        frame.call, line.path(), () -> enterOnce(frame, session, line, label, data, behind));
-  }
-
-  private static CompletableFuture<Entered> enterOnce(
-      Frame frame, Session session, Line line, String label, byte[] data, Query behind) {
+      Frame frame, Session session, Line line, String label, byte[] data, Query query) {
     String name = Layout.tag(frame.recipes.newId()) + label + line.layout().marker(false);
-    int connection = session.connection();
-    Deque<CompletableFuture<Seen>> readings = new ArrayDeque<>();
-    Runnable read = () -> readings.push(Reading.of(frame, session, behind));
-    return TaggedCreate.create(session, ZPaths.child(line.path(), name), data, read)
+    Reading.Behind behind = new Reading.Behind(frame, session, query);
+    return TaggedCreate.create(session, ZPaths.child(line.path(), name), data, behind::send)
         .thenCompose(
             node -> {
               Held held =
                   frame.own(
                       new HeldNode(
-                          session,
-                          node.path(),
-                          () -> session.remove(node.path()).thenApply(v -> true)));
+                          session, node.path(), p -> session.remove(p).thenApply(v -> true)));
               Layout.Place place = line.layout().parse(node.name());
               if (place == null) {
                 held.release();
                 throw new Renumbering.UsedUp();
               }
-              // Across a reconnect, the read may have overtaken the create.
-              if (session.connection() != connection) {
-                read.run();
-              }
-              return readings.element().thenApply(seen -> new Entered(held, place, seen));
+              return behind.result().thenApply(seen -> new Entered(held, place, seen));
             });
   }
 
@@ -86,7 +70,7 @@ final class HeldNode implements Held {
   }
 
   void handedOver() {
-    end(() -> completedFuture(true));
+    end(deleted -> completedFuture(true));
   }
 
   CompletableFuture<Boolean> tryRelease() {
@@ -113,13 +97,11 @@ final class HeldNode implements Held {
     return session.whileConnected(tryRelease());
   }
 
-  private CompletableFuture<Boolean> end(Supplier<CompletableFuture<Boolean>> how) {
-    CompletableFuture<Boolean> result = gone;
-    if (result == null) {
-      result = how.get();
-      gone = result;
+  private CompletableFuture<Boolean> end(Function<String, CompletableFuture<Boolean>> how) {
+    if (gone == null) {
+      gone = how.apply(path);
       ending.fire(this);
     }
-    return result;
+    return gone;
   }
 }

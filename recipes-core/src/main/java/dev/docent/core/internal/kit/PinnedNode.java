@@ -1,34 +1,65 @@
 package dev.docent.core.internal.kit;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.docent.core.ConflictException.Reason;
 import dev.docent.core.Node;
+import dev.docent.core.NodeOptions;
+import dev.docent.core.RefusedException;
 import dev.docent.core.internal.session.Session;
-import dev.docent.core.internal.write.Pin;
-import dev.docent.core.recipe.Guard;
+import dev.docent.core.internal.write.TaggedCreate;
+import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Held;
 import dev.docent.core.recipe.Pinned;
 import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Seen;
+import dev.docent.core.recipe.ZPaths;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
-/** A reading behind a {@link Pin}. */
+/**
+ * A reading behind a pin: an ephemeral child whose name is never reused. A node with a child cannot
+ * be deleted, so a transaction that finds the pin has found the same node. A version cannot show
+ * that, since a node that is created again counts from 0 once more.
+ */
 record PinnedNode(String path, Seen seen, Optional<Held> pin) implements Pinned {
+  private static final NodeOptions PIN = NodeOptions.ephemeral().sequential();
+
+  /** The nodes that would not let go of a pin, and so get no more from that session. */
+  private static final class Stuck {
+    final Set<String> nodes = new HashSet<>();
+  }
+
   static CompletableFuture<Pinned> read(
-      Frame frame, Session session, String path, String label, Query behind) {
-    Supplier<CompletableFuture<Optional<Seen>>> read =
-        () ->
-            Reading.of(frame, session, behind).thenApply(seen -> seen.node(path).map(node -> seen));
-    return session
-        .whenConnected(() -> Pin.place(session, path, label + frame.recipes.newId() + "_", read))
-        .thenApply(
-            found ->
-                new PinnedNode(
-                    path,
-                    found.node().orElseGet(() -> missing(frame, session, path)),
-                    found
-                        .pin()
-                        .map(pin -> frame.own(new HeldNode(session, pin.path(), pin::release)))));
+      Frame frame, Session session, String path, String label, Query query) {
+    if (session.attachment(Stuck.class, Stuck::new).nodes.contains(path)) {
+      return Reading.of(frame, session, query).thenApply(seen -> of(path, seen, Optional.empty()));
+    }
+    String prefix = ZPaths.child(path, label + frame.recipes.newId() + "_");
+    Reading.Behind behind = new Reading.Behind(frame, session, query);
+    return TaggedCreate.create(session, prefix, new byte[0], PIN, behind::send)
+        .thenApply(pin -> frame.own(new HeldNode(session, pin.path(), p -> remove(session, p))))
+        .<CompletableFuture<Pinned>>handle(
+            (pin, error) -> {
+              boolean wasMissing = error != null && Futures.isConflict(error, Reason.NO_PARENT);
+              if (error != null
+                  && !wasMissing
+                  && !(Futures.cause(error) instanceof RefusedException)) {
+                return failedFuture(error);
+              }
+              return behind
+                  .result()
+                  .thenCompose(
+                      seen ->
+                          wasMissing && seen.node(path).isPresent()
+                              ? frame.inSession(same -> read(frame, same, path, label, query))
+                              : completedFuture(of(path, seen, Optional.ofNullable(pin))));
+            })
+        .thenCompose(Function.identity());
   }
 
   @Override
@@ -36,14 +67,17 @@ record PinnedNode(String path, Seen seen, Optional<Held> pin) implements Pinned 
     return seen.node(path);
   }
 
-  Guard version() {
-    return seen.versionOnly(path);
+  private static Pinned of(String path, Seen seen, Optional<Held> pin) {
+    return new PinnedNode(path, seen, pin.filter(made -> seen.node(path).isPresent()));
   }
 
-  private static Seen missing(Frame frame, Session session, String path) {
-    Reading nothing = new Reading(frame, session);
-    nothing.found(path, Optional.empty());
-    nothing.listed(path, Optional.empty());
-    return nothing;
+  private static CompletableFuture<Boolean> remove(Session session, String pin) {
+    return Futures.recover(
+        session.remove(pin).thenApply(gone -> true),
+        RefusedException.class,
+        refused -> {
+          session.attachment(Stuck.class, Stuck::new).nodes.add(ZPaths.parent(pin));
+          return completedFuture(false);
+        });
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.docent.core.Node;
 import dev.docent.core.internal.session.Session;
+import dev.docent.core.recipe.Connection;
 import dev.docent.core.recipe.Guard;
 import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Query;
@@ -14,10 +15,33 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.apache.zookeeper.data.Stat;
+import org.jspecify.annotations.Nullable;
 
 /** What a query found, and on which connection. */
 class Reading implements Seen {
+  /** A reading that is sent right behind each attempt at a create, to share its round trip. */
+  static final class Behind {
+    private final Supplier<CompletableFuture<Seen>> read;
+    private final Connection first;
+    private @Nullable CompletableFuture<Seen> latest;
+
+    Behind(Frame frame, Session session, Query query) {
+      read = () -> of(frame, session, query);
+      first = Version.ofConnection(session);
+    }
+
+    void send() {
+      latest = read.get();
+    }
+
+    /** Across a reconnect, the read may have overtaken the create. */
+    CompletableFuture<Seen> result() {
+      return latest != null && first.isCurrent() ? latest : read.get();
+    }
+  }
+
   private final Frame frame;
   private final Session session;
   private final int connection;

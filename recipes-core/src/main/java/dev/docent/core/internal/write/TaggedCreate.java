@@ -37,7 +37,7 @@ public final class TaggedCreate {
   }
 
   /** For an ephemeral sequential node with other parents than containers, or none. */
-  static CompletableFuture<Node> create(
+  public static CompletableFuture<Node> create(
       Session session, String prefix, byte[] data, NodeOptions options, Runnable afterSend) {
     return Parents.creating(
         session,
