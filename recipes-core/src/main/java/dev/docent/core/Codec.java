@@ -1,8 +1,11 @@
 package dev.docent.core;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.docent.core.recipe.Jackson;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -51,7 +54,7 @@ public interface Codec<T> {
 
   /** UTF-8 text, exactly as written. Bytes that are not UTF-8 are rejected. */
   static Codec<String> text() {
-    return new TextCodec();
+    return of(text -> text.getBytes(UTF_8), Codec::strictUtf8);
   }
 
   /**
@@ -72,5 +75,15 @@ public interface Codec<T> {
   static <T> Codec<T> json(Class<T> type) {
     Jackson.require("Codec.json");
     return JsonCodec.of(type);
+  }
+
+  private static String strictUtf8(byte[] bytes) {
+    ByteBuffer input = ByteBuffer.wrap(bytes);
+    try {
+      return UTF_8.newDecoder().decode(input).toString();
+    } catch (CharacterCodingException e) {
+      throw new IllegalArgumentException(
+          "byte " + (input.position() + 1) + " is not UTF-8. Save the text as UTF-8.", e);
+    }
   }
 }

@@ -171,7 +171,7 @@ public final class DocentClientBuilder {
     Security security = new Security(zooKeeperSettings, !credentials.isEmpty());
     List<String> schemes = credentials.stream().map(Credential::scheme).toList();
     Identity identity = new Identity(security, schemes, aclPolicy == null);
-    ZooKeeperSettings zooKeeper = new ZooKeeperSettings(security, identity, maxReplyBytes);
+    ZooKeeperSettings zooKeeper = ZooKeeperSettings.of(security, identity, maxReplyBytes);
     AclPolicy privateAcl = AclPolicy.following(identity::acl);
     return new Settings(
         servers,

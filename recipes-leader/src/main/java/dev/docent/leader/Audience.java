@@ -1,12 +1,12 @@
 package dev.docent.leader;
 
 import dev.docent.core.Subscription;
-import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Mailbox;
 import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.Signal;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,12 +26,12 @@ final class Audience implements Role {
 
   /** Safe on any thread. */
   Subscription add(Recipes recipes, LeaderLatchListener listener) {
-    Hearer hearer = new Hearer(listener, recipes.newMailbox());
+    Hearer hearer = new Hearer(listener, recipes.newMailbox(), new AtomicBoolean(true));
     CompletableFuture<Registration> added =
         CompletableFuture.supplyAsync(() -> admit(hearer), recipes.loop());
     return () -> {
       // The mailbox stays open, since a term waits for each call that it put there.
-      hearer.subscribed = false;
+      hearer.subscribed.set(false);
       added.thenAcceptAsync(Registration::cancel, recipes.loop());
     };
   }
@@ -39,17 +39,11 @@ final class Audience implements Role {
   @Override
   public void serve(Term term) {
     announce(hearer -> hearer.hearIn(term, listener -> lead(term, listener)));
-    term.grant()
-        .onEnd(
-            how -> {
-              forNewcomers = null;
-              events.fire(hearer -> hearer.hearIn(term, LeaderLatchListener::notLeader));
-            });
-  }
-
-  @Override
-  public CompletableFuture<?> windUp() {
-    return Futures.done();
+    term.grant.onEnd(
+        how -> {
+          forNewcomers = null;
+          events.fire(hearer -> hearer.hearIn(term, LeaderLatchListener::notLeader));
+        });
   }
 
   @Override
@@ -72,29 +66,20 @@ final class Audience implements Role {
 
   private void lead(Term term, LeaderLatchListener listener) {
     try {
-      listener.isLeader(term.grant());
+      listener.isLeader(term.grant);
     } catch (Throwable e) {
       LOG.error("A listener's isLeader at {} threw, which ends the term", path, e);
       term.finish(true);
     }
   }
 
-  private static final class Hearer {
-    final LeaderLatchListener listener;
-    final Mailbox mailbox;
-    volatile boolean subscribed = true;
-
-    Hearer(LeaderLatchListener listener, Mailbox mailbox) {
-      this.listener = listener;
-      this.mailbox = mailbox;
-    }
-
+  private record Hearer(LeaderLatchListener listener, Mailbox mailbox, AtomicBoolean subscribed) {
     void hearIn(Term term, Consumer<LeaderLatchListener> call) {
-      term.work().run(mailbox, () -> hear(call));
+      term.work.run(mailbox, () -> hear(call));
     }
 
     void hear(Consumer<LeaderLatchListener> call) {
-      if (subscribed) {
+      if (subscribed.get()) {
         call.accept(listener);
       }
     }

@@ -4,7 +4,6 @@ import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.docent.core.LeaseLostException;
 import dev.docent.core.RefusedException;
@@ -45,7 +44,7 @@ final class Candidacy {
   private Registration beforeClose = Registration.NONE;
   private @Nullable RuntimeException finalError;
   private volatile @Nullable Term term;
-  private volatile Duration stopTimeout = Duration.ofMinutes(1);
+  volatile Duration stopTimeout = Duration.ofMinutes(1);
 
   Candidacy(Recipes recipes, Line line, String id, Role role) {
     this.recipes = recipes;
@@ -56,23 +55,13 @@ final class Candidacy {
 
   /** Safe on any thread. */
   Optional<Term> term() {
-    return Optional.ofNullable(term).filter(current -> current.grant().isValid());
+    return Optional.ofNullable(term).filter(current -> current.grant.isValid());
   }
 
   /** Whether the caller is a listener or task of the latest term. Safe on any thread. */
   boolean isCalledByItsWork() {
     Term latest = term;
-    return latest != null && latest.work().includesCaller();
-  }
-
-  /** Safe on any thread. */
-  void setStopTimeout(Duration timeout) {
-    stopTimeout = Duration.ofNanos(NANOSECONDS.convert(timeout));
-  }
-
-  /** Safe on any thread. */
-  Duration stopTimeout() {
-    return stopTimeout;
+    return latest != null && latest.work.includesCaller();
   }
 
   void start() {
@@ -156,7 +145,7 @@ final class Candidacy {
 
   private void serve(Grant grant) {
     inLine = null;
-    Work work = recipes.newWork("The work of " + this, this::stopTimeout);
+    Work work = recipes.newWork("The work of " + this, () -> stopTimeout);
     Term served = new Term(recipes, grant, work);
     term = served;
     role.serve(served);
@@ -195,8 +184,7 @@ final class Candidacy {
     }
     return role.windUp()
         .thenCompose(
-            unused ->
-                CompletableFuture.allOf(current.grant().release(), current.work().whenEnded()));
+            unused -> CompletableFuture.allOf(current.grant.release(), current.work.whenEnded()));
   }
 
   private CompletableFuture<Void> endWithClient() {
@@ -212,8 +200,8 @@ final class Candidacy {
             : role.windUp()
                 .thenCompose(
                     unused -> {
-                      last.grant().lose("its client was closed");
-                      return last.work().whenEnded();
+                      last.grant.lose("its client was closed");
+                      return last.work.whenEnded();
                     });
     return wasStanding ? ended.thenRun(() -> role.onFailure(closed)) : ended;
   }
@@ -228,7 +216,7 @@ final class Candidacy {
     if (last == null) {
       beforeClose.cancel();
     } else {
-      last.grant().afterGivenBack(beforeClose::cancel);
+      last.grant.afterGivenBack(beforeClose::cancel);
     }
     news.fire(this);
   }

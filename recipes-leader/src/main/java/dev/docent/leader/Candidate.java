@@ -2,6 +2,7 @@ package dev.docent.leader;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.docent.core.DocentClient;
 import dev.docent.core.Lease;
@@ -72,7 +73,7 @@ public abstract sealed class Candidate implements AutoCloseable
   public void setStopTimeout(Duration timeout) {
     checkArgument(
         !timeout.isNegative(), "The stop timeout must not be negative, but is %s", timeout);
-    candidacy.setStopTimeout(timeout);
+    candidacy.stopTimeout = Duration.ofNanos(NANOSECONDS.convert(timeout));
   }
 
   /** What others see this candidate as. */
@@ -87,7 +88,7 @@ public abstract sealed class Candidate implements AutoCloseable
 
   /** The lease of the current term, while it is valid. Closing it is a resignation. */
   public Optional<Lease> leadership() {
-    return candidacy.term().map(Term::grant);
+    return candidacy.term().map(term -> term.grant);
   }
 
   /**
@@ -167,7 +168,7 @@ public abstract sealed class Candidate implements AutoCloseable
   Operation<Lease> election() {
     return recipes
         .<Lease>operation(
-            "lead at " + path, scope -> candidacy.awaitTerm(scope).thenApply(Term::grant))
+            "lead at " + path, scope -> candidacy.awaitTerm(scope).thenApply(term -> term.grant))
         .withoutDeadline();
   }
 
@@ -185,7 +186,7 @@ public abstract sealed class Candidate implements AutoCloseable
     return recipes
         .operation(
             "hand over at " + path, scope -> candidacy.handOverTo(successorId, scope, fromWithin))
-        .within(recipes.operationTimeout().plus(candidacy.stopTimeout()));
+        .within(recipes.operationTimeout().plus(candidacy.stopTimeout));
   }
 
   private Operation<Void> publication(String address) {

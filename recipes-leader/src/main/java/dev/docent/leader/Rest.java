@@ -11,13 +11,13 @@ final class Rest {
   private Duration afterFailure = SHORTEST;
 
   Duration after(Term term) {
-    if (!term.hasFailed() || term.length().compareTo(LONGEST) > 0) {
+    if (!term.failed || term.length.compareTo(LONGEST) > 0) {
       afterFailure = SHORTEST;
     }
-    if (term.hasFailed()) {
+    if (term.failed) {
       return afterFailure();
     }
-    boolean brief = term.wasEndedByItsWork() && term.length().compareTo(SHORTEST) < 0;
+    boolean brief = term.endedByItsWork && term.length.compareTo(SHORTEST) < 0;
     return brief ? SHORTEST : Duration.ZERO;
   }
 

@@ -1,5 +1,6 @@
 package dev.docent.leader;
 
+import dev.docent.core.recipe.Futures;
 import java.util.concurrent.CompletableFuture;
 
 /** What a kind of candidate does with its terms. On the loop. */
@@ -8,7 +9,9 @@ interface Role {
   void serve(Term term);
 
   /** Tells that code that the current term is to end, and completes when its lease may. */
-  CompletableFuture<?> windUp();
+  default CompletableFuture<?> windUp() {
+    return Futures.done();
+  }
 
   void onFailure(RuntimeException error);
 }

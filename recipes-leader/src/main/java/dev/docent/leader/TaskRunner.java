@@ -32,21 +32,21 @@ final class TaskRunner implements Role {
   public void serve(Term term) {
     Run run = new Run(term);
     latest = run;
-    term.work().run(recipes.workers(), run::runTask);
-    term.grant().onEnd(how -> run.interrupt());
+    term.work.run(recipes.workers(), run::runTask);
+    term.grant.onEnd(how -> run.interrupt());
   }
 
   @Override
   public CompletableFuture<?> windUp() {
     Run run = latest;
-    if (run == null || !run.term.grant().isValid()) {
+    if (run == null || !run.term.grant.isValid()) {
       return Futures.done();
     }
     run.windingUp = true;
     run.interrupt();
     CompletableFuture<Void> over = Futures.pending();
     over.thenRun(recipes.schedule(LEASE_AFTER_INTERRUPT, () -> over.complete(null))::cancel);
-    Futures.relay(run.term.work().whenEnded(), over);
+    Futures.relay(run.term.work.whenEnded(), over);
     return over;
   }
 
@@ -71,7 +71,7 @@ final class TaskRunner implements Role {
     /** Once at most, so that the task's clean-up is left in peace, and not if it asked to stop. */
     synchronized void interrupt() {
       // The loop runs on its caller's thread.
-      boolean asked = term.work().includesCaller() || term.wasEndedByItsWork();
+      boolean asked = term.work.includesCaller() || term.endedByItsWork;
       if (running != null && !toldToStop && !asked) {
         running.interrupt();
       }
@@ -90,7 +90,7 @@ final class TaskRunner implements Role {
     }
 
     void runTask() {
-      Lease leadership = term.grant();
+      Lease leadership = term.grant;
       boolean threw = false;
       try {
         if (takeThread() && leadership.isValid()) {

@@ -25,14 +25,16 @@ import org.jspecify.annotations.Nullable;
  * its node stays until its work has ended, so the next term cannot begin before. On the loop.
  */
 final class Term {
+  final Grant grant;
+  final Work work;
   private final Recipes recipes;
-  private final Grant grant;
-  private final Work work;
   private final String addressPath;
   private @Nullable CompletableFuture<?> publishing;
-  private Duration length = Duration.ZERO;
-  private boolean failed;
-  private boolean endedByItsWork;
+
+  // How it went, once it has ended.
+  Duration length = Duration.ZERO;
+  boolean failed;
+  boolean endedByItsWork;
 
   Term(Recipes recipes, Grant grant, Work work) {
     this.recipes = recipes;
@@ -60,14 +62,6 @@ final class Term {
     return ZPaths.child(ZPaths.parent(candidate) + "-address-v1", ZPaths.name(candidate));
   }
 
-  Grant grant() {
-    return grant;
-  }
-
-  Work work() {
-    return work;
-  }
-
   /** Ends the term because its work is done, has thrown or asks for that. Safe on any thread. */
   void finish(boolean threw) {
     recipes
@@ -78,19 +72,6 @@ final class Term {
               endedByItsWork |= grant.isValid();
               grant.release();
             });
-  }
-
-  /** Once it has ended. */
-  Duration length() {
-    return length;
-  }
-
-  boolean hasFailed() {
-    return failed;
-  }
-
-  boolean wasEndedByItsWork() {
-    return endedByItsWork;
   }
 
   CompletableFuture<Void> publish(Scope scope, String address) {

@@ -7,11 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.google.common.collect.ImmutableSortedMap;
-import dev.docent.membership.ServiceInstance.Fields;
-import java.time.Instant;
-import java.util.HashMap;
-import java.util.Map;
+import com.google.common.collect.ImmutableList;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -29,24 +25,24 @@ final class InstanceJson {
   private InstanceJson() {}
 
   static byte[] encode(ServiceInstance instance) {
-    Fields fields = instance.fields();
+    ServiceInstance.Builder fields = instance.fields;
     ObjectNode json = JsonNodeFactory.instance.objectNode();
-    json.put("name", fields.name())
-        .put("id", fields.id())
-        .put("address", fields.address())
-        .put("port", fields.port())
-        .put("sslPort", fields.sslPort());
+    json.put("name", fields.name)
+        .put("id", fields.id)
+        .put("address", fields.address)
+        .put("port", fields.port)
+        .put("sslPort", fields.sslPort);
     json.set("payload", instance.payloadJson().map(Payloads::parse).orElse(null));
-    json.put("registrationTimeUTC", fields.registeredAt().toEpochMilli());
+    json.put("registrationTimeUTC", instance.registeredAt().toEpochMilli());
     json.put("serviceType", "DYNAMIC");
     json.set("uriSpec", instance.uriSpec().map(InstanceJson::uriParts).orElse(null));
     // Only when they say something, since old Curator readers fail on a field that they lack.
-    if (!fields.enabled()) {
+    if (!fields.enabled) {
       json.put("enabled", false);
     }
     // Not in the payload, which a Curator reader casts to a class of its own.
-    if (!fields.metadata().isEmpty()) {
-      fields.metadata().forEach(json.putObject("metadata")::put);
+    if (!fields.metadata.isEmpty()) {
+      fields.metadata.forEach(json.putObject("metadata")::put);
     }
     return Payloads.TREE.encode(json);
   }
@@ -59,33 +55,19 @@ final class InstanceJson {
       throw new IllegalArgumentException("a service instance needs a \"name\" and an \"id\"");
     }
     JsonNode enabled = field(json, "enabled", JsonNode::isBoolean, "true or false");
-    return new ServiceInstance(
-        new Fields(
-            name,
-            id,
-            text(json, "address"),
-            port(json, "port"),
-            port(json, "sslPort"),
-            metadata(json),
-            json.hasNonNull("payload") ? json.get("payload").toString() : null,
-            json.hasNonNull("uriSpec") ? uriTemplate(json.get("uriSpec")) : null,
-            enabled == null || enabled.booleanValue(),
-            Instant.ofEpochMilli(json.path("registrationTimeUTC").asLong())),
-        false);
-  }
-
-  private static Map<String, String> metadata(JsonNode json) {
-    Map<String, String> entries = new HashMap<>();
-    JsonNode metadata = json.path("metadata");
+    var fields = new ServiceInstance.Builder(name, id, json.path("registrationTimeUTC").asLong());
+    fields.address = text(json, "address");
+    fields.port = port(json, "port");
+    fields.sslPort = port(json, "sslPort");
+    fields.payloadJson = json.hasNonNull("payload") ? json.get("payload").toString() : null;
+    fields.uriSpec = json.hasNonNull("uriSpec") ? uriTemplate(json.get("uriSpec")) : null;
+    fields.enabled = enabled == null || enabled.booleanValue();
     // Not properties(), which Jackson has only since 2.15.
-    metadata
-        .fieldNames()
-        .forEachRemaining(
-            key -> {
-              JsonNode value = metadata.get(key);
-              entries.put(key, value.isTextual() ? value.textValue() : value.toString());
-            });
-    return ImmutableSortedMap.copyOf(entries);
+    for (String key : ImmutableList.copyOf(json.path("metadata").fieldNames())) {
+      JsonNode value = json.get("metadata").get(key);
+      fields.metadata(key, value.isTextual() ? value.textValue() : value.toString());
+    }
+    return new ServiceInstance(fields);
   }
 
   static String fillIn(String uriTemplate, Function<String, @Nullable Object> variables) {

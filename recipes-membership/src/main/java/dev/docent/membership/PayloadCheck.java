@@ -25,31 +25,25 @@ final class PayloadCheck {
     if (own.isEmpty()) {
       return Futures.done();
     }
-    return classesIn(scope, service, instance.id(), own.get())
-        .thenAccept(
-            others -> {
-              if (!others.isEmpty() && !others.contains(own.get())) {
-                throw new RefusedException(
-                    "The payload of %s is a %s, but those of the other instances in %s are %s. A Curator process that cannot read it would fail to read any of them. Use their class; or, if every reader accepts this one, uncheckedPayloadJson()."
-                        .formatted(instance, own.get(), service, others));
-              }
-            });
-  }
-
-  private static CompletableFuture<Set<String>> classesIn(
-      Scope scope, String service, String ownId, String sought) {
-    Set<String> found = new TreeSet<>();
+    Set<String> others = new TreeSet<>();
     return unlessRefused(scope.children(service))
         .thenCompose(
             listing ->
                 Futures.forEach(
                     Listing.namesOf(listing),
                     id ->
-                        id.equals(ownId) || found.contains(sought)
+                        id.equals(instance.id()) || others.contains(own.get())
                             ? Futures.done()
                             : classAt(scope, ZPaths.child(service, id))
-                                .thenAccept(name -> name.ifPresent(found::add))))
-        .thenApply(unused -> found);
+                                .thenAccept(name -> name.ifPresent(others::add))))
+        .thenRun(
+            () -> {
+              if (!others.isEmpty() && !others.contains(own.get())) {
+                throw new RefusedException(
+                    "The payload of %s is a %s, but those of the other instances in %s are %s. A Curator process that cannot read it would fail to read any of them. Use their class; or, if every reader accepts this one, uncheckedPayloadJson()."
+                        .formatted(instance, own.get(), service, others));
+              }
+            });
   }
 
   private static CompletableFuture<Optional<String>> classAt(Scope scope, String path) {

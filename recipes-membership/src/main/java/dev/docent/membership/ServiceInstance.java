@@ -3,49 +3,41 @@ package dev.docent.membership;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.ImmutableSortedMap;
 import dev.docent.core.recipe.Jackson;
 import java.time.Instant;
-import java.util.HashMap;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** One place where a service can be reached. It is immutable; start from {@link #of}. */
 public final class ServiceInstance {
-  /** The fields, as they are stored. */
-  record Fields(
-      String name,
-      String id,
-      @Nullable String address,
-      @Nullable Integer port,
-      @Nullable Integer sslPort,
-      Map<String, String> metadata,
-      @Nullable String payloadJson,
-      @Nullable String uriSpec,
-      boolean enabled,
-      Instant registeredAt) {}
-
-  /** Collects an instance's fields. */
+  /** Collects an instance's fields. An instance keeps a copy, which nothing changes. */
   public static final class Builder {
-    private final String name;
-    private String id = UUID.randomUUID().toString();
-    private @Nullable String address;
-    private boolean findsAddress = true;
-    private @Nullable Integer port;
-    private @Nullable Integer sslPort;
-    private final Map<String, String> metadata = new HashMap<>();
-    private @Nullable String payloadJson;
-    private @Nullable String uriSpec;
+    final String name;
+    String id;
+    @Nullable String address;
+    @Nullable Integer port;
+    @Nullable Integer sslPort;
+    final SortedMap<String, String> metadata = new TreeMap<>();
+    @Nullable String payloadJson;
+    @Nullable String uriSpec;
+    boolean enabled = true;
+    private final long registeredAt;
+    private boolean findsAddress;
     private boolean payloadChecked;
-    private boolean enabled = true;
     private boolean enabledWasSet;
-    private Instant registeredAt = Instant.ofEpochMilli(System.currentTimeMillis());
 
-    private Builder(String name) {
+    Builder(String name, String id, long registeredAt) {
       this.name = name;
+      this.id = id;
+      this.registeredAt = registeredAt;
     }
 
     /** Replaces the random id. It must be unique within the service. */
@@ -137,23 +129,32 @@ public final class ServiceInstance {
     }
 
     public ServiceInstance build() {
-      String payload = payloadJson;
-      if (payload != null && (enabledWasSet || !enabled)) {
-        payload = Payloads.withStatus(payload, enabled);
+      Builder fields = copy();
+      if (address == null && findsAddress) {
+        fields.address = localAddress();
       }
-      return new ServiceInstance(
-          new Fields(
-              name,
-              id,
-              address == null && findsAddress ? localAddress() : address,
-              port,
-              sslPort,
-              ImmutableSortedMap.copyOf(metadata),
-              payload,
-              uriSpec,
-              enabled,
-              registeredAt),
-          payloadChecked);
+      if (payloadJson != null && (enabledWasSet || !enabled)) {
+        fields.payloadJson = Payloads.withStatus(payloadJson, enabled);
+      }
+      return new ServiceInstance(fields);
+    }
+
+    private Builder copy() {
+      Builder copy = new Builder(name, id, registeredAt);
+      copy.address = address;
+      copy.port = port;
+      copy.sslPort = sslPort;
+      copy.metadata.putAll(metadata);
+      copy.payloadJson = payloadJson;
+      copy.payloadChecked = payloadChecked;
+      copy.uriSpec = uriSpec;
+      copy.enabled = enabled;
+      return copy;
+    }
+
+    private List<?> stored() {
+      return Arrays.asList(
+          name, id, address, port, sslPort, metadata, payloadJson, uriSpec, enabled, registeredAt);
     }
 
     private static int checkedPort(int port) {
@@ -162,13 +163,11 @@ public final class ServiceInstance {
     }
   }
 
-  private final Fields fields;
-  private final boolean payloadChecked;
+  final Builder fields;
   private final boolean enabled;
 
-  ServiceInstance(Fields fields, boolean payloadChecked) {
+  ServiceInstance(Builder fields) {
     this.fields = fields;
-    this.payloadChecked = payloadChecked;
     enabled =
         fields.enabled && (fields.payloadJson == null || !Payloads.isDrained(fields.payloadJson));
   }
@@ -192,24 +191,15 @@ public final class ServiceInstance {
   }
 
   public static Builder builder(String name) {
-    return new Builder(Names.checked("A service's name", name));
+    Names.checked("A service's name", name);
+    Builder builder = new Builder(name, UUID.randomUUID().toString(), System.currentTimeMillis());
+    builder.findsAddress = true;
+    return builder;
   }
 
   /** A builder that starts with this instance's fields, its id included. */
   public Builder toBuilder() {
-    Builder builder = new Builder(fields.name);
-    builder.id = fields.id;
-    builder.address = fields.address;
-    builder.findsAddress = false;
-    builder.port = fields.port;
-    builder.sslPort = fields.sslPort;
-    builder.metadata.putAll(fields.metadata);
-    builder.payloadJson = fields.payloadJson;
-    builder.payloadChecked = payloadChecked;
-    builder.uriSpec = fields.uriSpec;
-    builder.enabled = fields.enabled;
-    builder.registeredAt = fields.registeredAt;
-    return builder;
+    return fields.copy();
   }
 
   public String name() {
@@ -251,7 +241,7 @@ public final class ServiceInstance {
   }
 
   public Map<String, String> metadata() {
-    return fields.metadata;
+    return Collections.unmodifiableSortedMap(fields.metadata);
   }
 
   /**
@@ -295,7 +285,7 @@ public final class ServiceInstance {
       case "address" -> fields.address;
       case "port" -> fields.port;
       case "ssl-port" -> fields.sslPort;
-      case "registration-time-utc" -> fields.registeredAt.toEpochMilli();
+      case "registration-time-utc" -> fields.registeredAt;
       case "[" -> "{";
       case "]" -> "}";
       default -> null;
@@ -309,21 +299,17 @@ public final class ServiceInstance {
 
   /** By the clock of the process that made it. */
   public Instant registeredAt() {
-    return fields.registeredAt;
+    return Instant.ofEpochMilli(fields.registeredAt);
   }
 
   /** The payload's class, if that must agree with the other instances'. */
   Optional<String> classToCheck() {
-    return payloadJson().filter(json -> payloadChecked).flatMap(Payloads::kindOf);
-  }
-
-  Fields fields() {
-    return fields;
+    return payloadJson().filter(json -> fields.payloadChecked).flatMap(Payloads::kindOf);
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof ServiceInstance that && fields.equals(that.fields);
+    return other instanceof ServiceInstance that && fields.stored().equals(that.fields.stored());
   }
 
   @Override

@@ -134,7 +134,7 @@ final class OfficialConnection implements Watcher, HostProvider {
           resume == null ? new byte[16] : resume.password(),
           false,
           OfficialConnection.this,
-          settings.zooKeeper().config());
+          settings.zooKeeper().security().config());
     }
 
     /**

@@ -102,7 +102,7 @@ public final class SystemPlatform implements Platform {
   @Override
   public Registration probe(Settings settings, InetSocketAddress member, Consumer<Probe> answer) {
     MemberProbe probe =
-        new MemberProbe(settings.zooKeeper().handshakes(), settings.resolver(), member);
+        new MemberProbe(settings.zooKeeper().security().handshakes(), settings.resolver(), member);
     workers.execute(() -> answer.accept(probe.ask()));
     return () -> workers.execute(probe::abort);
   }

@@ -367,7 +367,11 @@ public final class Session {
               this,
               true,
               new RefusedException(
-                  kernel.settings().zooKeeper().authFailure(kernel.settings().servers().hosts())));
+                  kernel
+                      .settings()
+                      .zooKeeper()
+                      .security()
+                      .authFailure(kernel.settings().servers().hosts())));
     }
   }
 
