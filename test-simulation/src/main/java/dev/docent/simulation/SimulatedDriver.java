@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntConsumer;
 import org.apache.jute.Record;
+import org.apache.zookeeper.AddWatchMode;
 import org.apache.zookeeper.AsyncCallback.ACLCallback;
 import org.apache.zookeeper.AsyncCallback.Children2Callback;
 import org.apache.zookeeper.AsyncCallback.Create2Callback;
@@ -23,6 +24,7 @@ import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.common.PathUtils;
 import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Stat;
+import org.apache.zookeeper.proto.AddWatchRequest;
 import org.apache.zookeeper.proto.Create2Response;
 import org.apache.zookeeper.proto.DeleteRequest;
 import org.apache.zookeeper.proto.ExistsRequest;
@@ -209,6 +211,18 @@ final class SimulatedDriver implements Driver {
         OpCode.sync,
         path,
         new SyncRequest(path),
+        null,
+        code -> callback.processResult(code, path, context));
+  }
+
+  @Override
+  public void addWatch(
+      String path, AddWatchMode mode, VoidCallback callback, @Nullable Object context) {
+    send(
+        "keep watching",
+        OpCode.addWatch,
+        path,
+        new AddWatchRequest(path, mode.getMode()),
         null,
         code -> callback.processResult(code, path, context));
   }

@@ -59,6 +59,11 @@ final class SimulatedPlatform implements Platform {
   }
 
   @Override
+  public int threshold(int usual) {
+    return world.random.nextInt(3) == 0 ? usual : 1 + world.random.nextInt(3);
+  }
+
+  @Override
   public UUID newId() {
     return new UUID(world.random.nextLong(), world.random.nextLong());
   }

@@ -2,6 +2,7 @@ package dev.docent.core.internal.runtime;
 
 import java.time.Duration;
 import java.util.List;
+import org.apache.zookeeper.AddWatchMode;
 import org.apache.zookeeper.AsyncCallback.ACLCallback;
 import org.apache.zookeeper.AsyncCallback.Children2Callback;
 import org.apache.zookeeper.AsyncCallback.Create2Callback;
@@ -78,6 +79,8 @@ public interface Driver {
       String path, List<ACL> acl, int version, StatCallback callback, @Nullable Object context);
 
   void sync(String path, VoidCallback callback, @Nullable Object context);
+
+  void addWatch(String path, AddWatchMode mode, VoidCallback callback, @Nullable Object context);
 
   void removeAllWatches(
       String path,

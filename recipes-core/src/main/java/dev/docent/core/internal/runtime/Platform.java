@@ -36,6 +36,11 @@ public interface Platform {
   /** Do not keep it: it may belong to the calling thread. */
   RandomGenerator random();
 
+  /** A size at which an algorithm changes its ways. A simulation may make it tiny, down to 1. */
+  default int threshold(int usual) {
+    return usual;
+  }
+
   /** An id that no other process will draw. */
   UUID newId();
 

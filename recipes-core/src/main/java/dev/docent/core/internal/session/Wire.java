@@ -22,6 +22,7 @@ import java.util.function.BiConsumer;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.zookeeper.AddWatchMode;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
@@ -337,6 +338,18 @@ public final class Wire {
               null,
               Requests.ttlOf(NodeOptions.persistent()));
         });
+  }
+
+  /** Sets a watch on a node and its descendants, which stays for the rest of this connection. */
+  public CompletableFuture<Void> watchRecursively(String path) {
+    return perform(
+        path,
+        (driver, reply) ->
+            driver.addWatch(
+                toServer(path),
+                AddWatchMode.PERSISTENT_RECURSIVE,
+                (rc, p, c) -> reply.answer(rc, () -> true),
+                null));
   }
 
   /** Needless without a connection, since watches end with it. */
