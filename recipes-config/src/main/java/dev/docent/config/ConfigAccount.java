@@ -9,13 +9,11 @@ import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.Function;
+import org.apache.zookeeper.data.Stat;
 
 /**
  * A config's present value, and which versions its history has. {@link Config#history()} reads
@@ -25,7 +23,8 @@ import java.util.regex.Pattern;
  * @param kept how many there are
  */
 public record ConfigAccount(Node value, List<Version> history, int kept) {
-  private static final Pattern ENTRY = Pattern.compile("([0-4]\\d{9})(?:-(\\d{1,18}))?");
+  /** The name of the child under which a config keeps all but its value. */
+  public static final String HISTORY = ".history";
 
   /** One version in the history. */
   public record Version(int number, Instant publishedAt, int bytes) {}
@@ -50,37 +49,21 @@ public record ConfigAccount(Node value, List<Version> history, int kept) {
                 return completedFuture(Optional.empty());
               }
               Node value = seen.node(path).orElseThrow();
-              // Versions wrap around, so they are ordered by their distance from the present one.
-              List<Matcher> entries =
-                  seen.children(folder).stream()
-                      .map(ENTRY::matcher)
-                      .filter(Matcher::matches)
-                      .sorted(Comparator.comparingInt(entry -> value.version() - number(entry)))
-                      .toList();
-              return Futures.all(
-                      entries.stream().limit(max).map(entry -> version(s, folder, entry)).toList())
+              List<History.Entry> kept =
+                  new History(path, value.version(), seen.node(folder), seen.children(folder))
+                      .newestFirst();
+              return Futures.all(kept.stream().limit(max).map(entry -> version(s, entry)).toList())
                   .thenApply(found -> found.stream().flatMap(Optional::stream).toList())
                   .thenApply(
-                      history -> Optional.of(new ConfigAccount(value, history, entries.size())));
+                      history -> Optional.of(new ConfigAccount(value, history, kept.size())));
             });
   }
 
-  private static CompletableFuture<Optional<Version>> version(
-      Scope s, String folder, MatchResult entry) {
-    String time = entry.group(2);
-    return s.stat(ZPaths.child(folder, entry.group()))
-        .thenApply(
-            found ->
-                found.map(
-                    stat ->
-                        new Version(
-                            number(entry),
-                            Instant.ofEpochMilli(
-                                time == null ? stat.getCtime() : Long.parseLong(time)),
-                            stat.getDataLength())));
-  }
-
-  private static int number(MatchResult entry) {
-    return (int) Long.parseLong(entry.group(1));
+  private static CompletableFuture<Optional<Version>> version(Scope s, History.Entry entry) {
+    Function<Stat, Version> describe =
+        stat ->
+            new Version(
+                entry.version(), Instant.ofEpochMilli(entry.timeOf(stat)), stat.getDataLength());
+    return s.stat(entry.path()).thenApply(found -> found.map(describe));
   }
 }

@@ -17,6 +17,7 @@ import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.zookeeper.data.Stat;
 
 /**
  * The layout of a config's history, as one read found it. {@code P/.history} holds the format and
@@ -26,7 +27,7 @@ import java.util.regex.Pattern;
  * stands, so a write that checks it cannot land on a successor that has reached the same version.
  */
 final class History {
-  static final String NAME = ".history";
+  static final String NAME = ConfigAccount.HISTORY;
   static final int MAX_KEPT = 1000;
   private static final int KEPT_BY_DEFAULT = 20;
   private static final String FORMAT = "1";
@@ -36,7 +37,11 @@ final class History {
   /** An entry made later than the write that it records carries that write's time in its name. */
   record Entry(String path, int version, OptionalLong time) {
     StoredValue read(long lineage, Node copy) {
-      return new StoredValue(lineage, version, time.orElse(copy.stat().getCtime()), copy.buffer());
+      return new StoredValue(lineage, version, timeOf(copy.stat()), copy.buffer());
+    }
+
+    long timeOf(Stat copy) {
+      return time.orElse(copy.getCtime());
     }
   }
 
@@ -77,6 +82,10 @@ final class History {
   int limit(OptionalInt wanted) {
     int stored = node.map(this::storedLimit).orElse(KEPT_BY_DEFAULT);
     return wanted.orElse(stored);
+  }
+
+  List<Entry> newestFirst() {
+    return newestFirst;
   }
 
   List<Entry> before(int version) {

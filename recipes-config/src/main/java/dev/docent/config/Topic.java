@@ -14,6 +14,7 @@ import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Operation;
 import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Scope;
+import dev.docent.core.recipe.ZPaths;
 import dev.docent.core.recipe.parts.LogAppender;
 import dev.docent.core.recipe.parts.SegmentedLog;
 import dev.docent.core.recipe.parts.Subscriptions;
@@ -43,7 +44,7 @@ public final class Topic<T> {
   /** Nothing is sent until it is used. The first publish creates the topic's nodes. */
   public Topic(DocentClient client, String path, Codec<T> codec) {
     this.recipes = client.recipes();
-    this.tree = new TopicTree(path);
+    this.tree = new TopicTree(ZPaths.checkedBelowRoot(path));
     this.codec = requireNonNull(codec, "codec");
     TopicGate own = new TopicGate(tree, recipes);
     this.gate = own;

@@ -38,16 +38,12 @@ record TopicTree(String path) {
    */
   record Header(NodeId id, int retention) {}
 
-  TopicTree {
-    ZPaths.checkedBelowRoot(path);
-  }
-
   String header() {
-    return path + "/docent-topic";
+    return ZPaths.child(path, TopicAccount.HEADER);
   }
 
   SegmentedLog log() {
-    return new SegmentedLog(path + "/messages", SEGMENT_SIZE, "");
+    return new SegmentedLog(ZPaths.child(path, "messages"), SEGMENT_SIZE, "");
   }
 
   static byte[] headerWith(int retention) {
@@ -56,13 +52,19 @@ record TopicTree(String path) {
 
   /** Refuses a layout that this version does not know. */
   int retentionIn(Node header) {
-    Matcher parts = HEADER.matcher(header.text());
-    if (!parts.matches()) {
+    Optional<Integer> retention = parse(header);
+    if (retention.isEmpty()) {
       throw new RefusedException(
           "The topic at %s has the layout \"%.40s\", which this version cannot read. Upgrade Docent."
               .formatted(path, header.text()));
     }
-    return Integer.parseInt(parts.group(1));
+    return retention.get();
+  }
+
+  static Optional<Integer> parse(Node header) {
+    return Optional.of(HEADER.matcher(header.text()))
+        .filter(Matcher::matches)
+        .map(parts -> Integer.valueOf(parts.group(1)));
   }
 
   /** The topic as the leader has it, or later. */

@@ -15,10 +15,13 @@ import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.Seen;
 import dev.docent.core.recipe.ZPaths;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 
 /** A semaphore's limit, which all its users read from one node. On the loop. */
 final class Limit {
+  static final String NAME = "limit-v1";
+
   private static final int UNKNOWN = 0;
   private static final NodeOptions OPTIONS = NodeOptions.persistent().withContainerParents();
 
@@ -36,7 +39,7 @@ final class Limit {
 
   private Limit(String semaphore, int openedWith, boolean fixed) {
     this.semaphore = ZPaths.checked(semaphore);
-    this.path = ZPaths.child(semaphore, "limit-v1");
+    this.path = ZPaths.child(semaphore, NAME);
     this.openedWith = openedWith;
     this.known = openedWith;
     this.fixed = fixed;
@@ -97,7 +100,7 @@ final class Limit {
 
   /** The limit in a reading from which it is not {@linkplain #isMissing missing}. */
   int in(Seen seen) {
-    seen.node(path).ifPresent(node -> adopt(parse(node)));
+    seen.node(path).ifPresent(node -> adopt(numberIn(node).orElseThrow(() -> unreadable(node))));
     return known;
   }
 
@@ -113,10 +116,11 @@ final class Limit {
 
   /** The limit as far as it can be told without storing or refusing anything. */
   int peek(Seen seen) {
-    return seen.node(path)
-        .map(stored -> Ints.tryParse(stored.text().strip()))
-        .filter(permits -> permits >= 1)
-        .orElse(openedWith == UNKNOWN ? Integer.MAX_VALUE : openedWith);
+    return storedIn(seen).orElse(openedWith == UNKNOWN ? Integer.MAX_VALUE : openedWith);
+  }
+
+  OptionalInt storedIn(Seen seen) {
+    return seen.node(path).map(Limit::numberIn).orElseGet(OptionalInt::empty);
   }
 
   CompletableFuture<Void> resize(Scope s, int permits) {
@@ -147,14 +151,15 @@ final class Limit {
     agreed = true;
   }
 
-  private int parse(Node node) {
+  private static OptionalInt numberIn(Node node) {
     Integer permits = Ints.tryParse(node.text().strip());
-    if (permits == null || permits < 1) {
-      throw new RefusedException(
-          "%s holds \"%.40s\", which is not a limit of 1 or more. Call resize to repair it."
-              .formatted(path, node.text()));
-    }
-    return permits;
+    return permits == null || permits < 1 ? OptionalInt.empty() : OptionalInt.of(permits);
+  }
+
+  private RefusedException unreadable(Node node) {
+    return new RefusedException(
+        "%s holds \"%.40s\", which is not a limit of 1 or more. Call resize to repair it."
+            .formatted(path, node.text()));
   }
 
   private static byte[] encode(int permits) {

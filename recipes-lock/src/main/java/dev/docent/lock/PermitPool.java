@@ -3,7 +3,6 @@ package dev.docent.lock;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.google.common.collect.Lists;
 import dev.docent.core.Contender;
 import dev.docent.core.Node;
 import dev.docent.core.NodeOptions;
@@ -12,6 +11,7 @@ import dev.docent.core.recipe.Grant;
 import dev.docent.core.recipe.Held;
 import dev.docent.core.recipe.Layout;
 import dev.docent.core.recipe.Line;
+import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.Seen;
@@ -28,13 +28,14 @@ import java.util.function.Predicate;
  * watches the permits. On the loop.
  */
 final class PermitPool {
+  static final String PERMITS = "leases";
   static final String MARKER = "lease-";
   private static final NodeOptions PERMIT = NodeOptions.ephemeral().withContainerParents();
 
   final Limit limit;
-  private final Line gate;
-  private final String permits;
-  private final Query count;
+  final Line gate;
+  final String permits;
+  final Query count;
   private final String kind;
   private final byte[] description;
   private boolean gateWasBusy;
@@ -42,7 +43,7 @@ final class PermitPool {
   PermitPool(String path, Limit limit, String kind, String description) {
     this.limit = limit;
     this.gate = new Line(ZPaths.child(path, "locks"), Layout.MUTEX, kind + "-gate");
-    this.permits = ZPaths.child(path, "leases");
+    this.permits = ZPaths.child(path, PERMITS);
     this.count = Query.data(limit.path()).and(Query.children(permits)).ifPresent();
     this.kind = kind;
     this.description = description.getBytes(UTF_8);
@@ -137,28 +138,37 @@ final class PermitPool {
   }
 
   CompletableFuture<List<Contender>> holders(Scope s) {
-    return s.read(count.latest())
-        .thenCompose(
-            seen ->
-                s.getEach(Lists.transform(inUse(seen), name -> ZPaths.child(permits, name)))
-                    .thenApply(PermitPool::byToken)
-                    .thenCompose(
-                        all ->
-                            all.size() <= limit.peek(seen)
-                                ? completedFuture(all)
-                                : withoutWaiter(s, all)));
+    return s.read(count.latest()).thenCompose(seen -> holders(s, seen, Integer.MAX_VALUE));
+  }
+
+  /** Oldest first. It reads more than {@code max} only if one of them may be a waiter's. */
+  CompletableFuture<List<Contender>> holders(Scope s, Seen seen, int max) {
+    List<String> names = inUse(seen);
+    int allowed = limit.peek(seen);
+    return s.getEach(
+            names.stream()
+                .sorted(Comparator.comparing(name -> name.substring(name.lastIndexOf(MARKER))))
+                .limit(names.size() <= allowed ? max : names.size())
+                .map(name -> ZPaths.child(permits, name))
+                .toList())
+        .thenApply(PermitPool::byToken)
+        .thenCompose(all -> all.size() <= allowed ? completedFuture(all) : withoutWaiter(s, all));
+  }
+
+  /** The front of the line at the gate. */
+  CompletableFuture<List<Contender>> atGate(Scope s, List<String> names, int max) {
+    return gate.describe(s, gate.layout().order(names).stream().limit(max).toList());
   }
 
   /** Curator creates its permit first, and then keeps the gate while that is beyond the limit. */
   private CompletableFuture<List<Contender>> withoutWaiter(Scope s, List<Contender> all) {
     Contender newest = all.get(all.size() - 1);
     Predicate<Contender> itsGate =
-        place ->
-            place.holding()
-                && place.sessionId() == newest.sessionId()
-                && place.token() < newest.token();
-    return gate.contenders(s)
-        .thenApply(line -> line.stream().anyMatch(itsGate) ? all.subList(0, all.size() - 1) : all);
+        first -> first.sessionId() == newest.sessionId() && first.token() < newest.token();
+    return s.children(gate.path())
+        .thenCompose(line -> atGate(s, Listing.namesOf(line), 1))
+        .thenApply(
+            front -> front.stream().anyMatch(itsGate) ? all.subList(0, all.size() - 1) : all);
   }
 
   private static List<Contender> byToken(List<Optional<Node>> nodes) {
@@ -169,7 +179,7 @@ final class PermitPool {
         .toList();
   }
 
-  private List<String> inUse(Seen seen) {
+  List<String> inUse(Seen seen) {
     return seen.children(permits).stream().filter(name -> name.contains(MARKER)).toList();
   }
 }

@@ -33,6 +33,9 @@ public record QueueAccount(
     boolean searchedAll,
     List<Claimant> claims,
     List<DeadLetter> deadLetters) {
+  /** The name of the child that makes a node a queue. */
+  public static final String HEADER = "docent-queue";
+
   private static final int MAX_LISTINGS = 64;
   private static final Pattern ITEM = Pattern.compile("item-000000(0\\d{3}|1000)");
 
@@ -120,7 +123,7 @@ public record QueueAccount(
 
   /** A quota may have driven the claims out to an ancestor. */
   private static String claimsOf(Nodes nodes, String path) throws InterruptedException {
-    Stat header = nodes.stat(path + "/docent-queue").orElseGet(Stat::new);
+    Stat header = nodes.stat(new QueueTree(path).header()).orElseGet(Stat::new);
     String away = "docent-claims-%x-%x".formatted(header.getCzxid(), header.getCtime());
     String place = path + "/claims";
     for (String below = path;

@@ -38,7 +38,7 @@ record QueueTree(String path) {
   }
 
   String header() {
-    return path + "/docent-queue";
+    return ZPaths.child(path, QueueAccount.HEADER);
   }
 
   String items() {

@@ -5,6 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Lists;
 import dev.docent.cli.inspect.Inspection;
+import dev.docent.config.ConfigAccount;
+import dev.docent.config.TopicAccount;
 import dev.docent.core.DocentClient;
 import dev.docent.core.LineAccount;
 import dev.docent.core.RefusedException;
@@ -12,6 +14,7 @@ import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
+import dev.docent.queue.QueueAccount;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -100,9 +103,9 @@ final class RecipeSearch {
       if (names.stream().anyMatch(Inspection::isSign)) {
         found.add(parent);
       }
-      if (!names.contains("docent-queue") && !names.contains("docent-topic")) {
+      if (!names.contains(QueueAccount.HEADER) && !names.contains(TopicAccount.HEADER)) {
         names.stream()
-            .filter(name -> !LineAccount.isContender(name) && !name.equals(".history"))
+            .filter(name -> !LineAccount.isContender(name) && !name.equals(ConfigAccount.HISTORY))
             .forEach(name -> children.add(ZPaths.child(parent, name)));
       }
     }

@@ -31,21 +31,21 @@ public final class Inspection {
   private static final List<Kind> KINDS =
       List.of(
           new Kind(
-              Set.of("limit-v1", "leases"),
+              Set.copyOf(SemaphoreAccount.SIGNS),
               "locks|leases",
               (client, path, max) -> SemaphoreAccount.of(client, path, max).map(LineFindings::of)),
           new Kind(
-              Set.of("docent-queue"),
+              Set.of(QueueAccount.HEADER),
               "claims|consumers|producers",
               (client, path, max) ->
                   QueueAccount.of(client, path, max, Math.min(max, DEAD_LETTERS_SHOWN))
                       .map(QueueFindings::of)),
           new Kind(
-              Set.of("docent-topic"),
+              Set.of(TopicAccount.HEADER),
               "",
               (client, path, max) -> TopicAccount.of(client, path).map(ValueFindings::of)),
           new Kind(
-              Set.of(".history"),
+              Set.of(ConfigAccount.HISTORY),
               "",
               (client, path, max) -> ConfigAccount.of(client, path, max).map(ValueFindings::of)),
           new Kind(

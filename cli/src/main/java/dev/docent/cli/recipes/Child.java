@@ -1,10 +1,14 @@
 package dev.docent.cli.recipes;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.base.Stopwatch;
+import dev.docent.cli.common.Connection;
 import dev.docent.cli.common.Exit;
 import dev.docent.cli.common.Failure;
+import dev.docent.core.DocentClientBuilder;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
@@ -12,8 +16,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** The process that a command runs for its user, and how that is stopped. */
 final class Child {
@@ -28,13 +35,29 @@ final class Child {
       description = "After Ctrl-C or SIGTERM, how long the command has to stop. Default: 10s.")
   Duration grace = Duration.ofSeconds(10);
 
+  @Option(
+      names = "--session-timeout",
+      paramLabel = "TIME",
+      description = "How long others wait if this machine falls silent. Default: 15s.")
+  Duration sessionTimeout = Duration.ofSeconds(15);
+
+  @Mixin Connection connection = new Connection();
+
+  @Spec(Spec.Target.MIXEE)
+  @Nullable CommandSpec spec;
+
+  /** The client whose session stands for the process. */
+  DocentClientBuilder client() throws IOException {
+    return connection.builder().sessionTimeout(sessionTimeout);
+  }
+
   /**
    * Without it, an option meant for the child could be taken for one of ours.
    *
    * @param arguments ours, for the example
    */
-  static void requireSeparator(CommandSpec spec, String arguments, List<String> command) {
-    List<String> typed = spec.root().commandLine().getParseResult().originalArgs();
+  void requireSeparator(String arguments, List<String> command) {
+    List<String> typed = requireNonNull(spec).root().commandLine().getParseResult().originalArgs();
     if (typed.indexOf("--") != typed.size() - command.size() - 1) {
       throw new Failure(
           Exit.USAGE,

@@ -1,7 +1,6 @@
 package dev.docent.cli.recipes;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.docent.cli.common.Connection;
 import dev.docent.cli.common.NodePath;
@@ -11,18 +10,14 @@ import dev.docent.core.DocentClient;
 import dev.docent.core.DocentException;
 import dev.docent.membership.GroupMember;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "join",
@@ -57,26 +52,17 @@ final class JoinCommand extends TerminalUser implements Callable<Integer> {
       description = "What others see of it. Default: nothing.")
   String payload = "";
 
-  @Option(
-      names = "--session-timeout",
-      paramLabel = "TIME",
-      description = "How long it stays a member if this machine falls silent. Default: 15s.")
-  Duration sessionTimeout = Duration.ofSeconds(15);
-
   @Mixin Child child = new Child();
-  @Mixin Connection connection = new Connection();
-  @Spec @Nullable CommandSpec spec;
 
   private String problem = "";
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Child.requireSeparator(requireNonNull(spec), path + " " + id, command);
+    child.requireSeparator(path + " " + id, command);
     ProcessBuilder process = new ProcessBuilder(command).inheritIO();
     process.environment().put("DOCENT_PATH", path);
     process.environment().put("DOCENT_MEMBER", id);
-    try (DocentClient client =
-            Connection.open(connection.builder().sessionTimeout(sessionTimeout));
+    try (DocentClient client = Connection.open(child.client());
         GroupMember member = GroupMember.join(client, path, id, payload.getBytes(UTF_8));
         ProcessTree tree = ProcessTree.start(process)) {
       return child

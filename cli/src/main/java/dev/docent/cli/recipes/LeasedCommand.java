@@ -1,7 +1,5 @@
 package dev.docent.cli.recipes;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.io.Closer;
 import dev.docent.cli.common.Connection;
 import dev.docent.cli.common.Exit;
@@ -20,10 +18,8 @@ import java.util.OptionalInt;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Runs a child process for as long as a lease stands, and no longer. */
 abstract class LeasedCommand extends TerminalUser implements Callable<Integer> {
@@ -55,15 +51,7 @@ abstract class LeasedCommand extends TerminalUser implements Callable<Integer> {
       description = "What others see of this contender. Default: pid@host.")
   @Nullable String name;
 
-  @Option(
-      names = "--session-timeout",
-      paramLabel = "TIME",
-      description = "How long others wait if this machine falls silent. Default: 15s.")
-  Duration sessionTimeout = Duration.ofSeconds(15);
-
   @Mixin Child child = new Child();
-  @Mixin Connection connection = new Connection();
-  @Spec @Nullable CommandSpec spec;
 
   /** Waits for the lease, as long as it takes or for the given time, and says how to give it up. */
   abstract Optional<Lease> acquire(DocentClient client, @Nullable Duration limit, Closer release)
@@ -74,8 +62,8 @@ abstract class LeasedCommand extends TerminalUser implements Callable<Integer> {
 
   @Override
   public final Integer call() throws IOException, InterruptedException {
-    Child.requireSeparator(requireNonNull(spec), path, command);
-    DocentClientBuilder builder = connection.builder().sessionTimeout(sessionTimeout);
+    child.requireSeparator(path, command);
+    DocentClientBuilder builder = child.client();
     if (name != null) {
       builder.name(name);
     }

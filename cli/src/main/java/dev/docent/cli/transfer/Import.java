@@ -12,6 +12,7 @@ import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
+import dev.docent.queue.QueueAccount;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -181,7 +182,7 @@ final class Import {
   /** Makes a queue's counts agree with the items that were copied, and lets consumers in. */
   private void open(Stored header) throws InterruptedException {
     String queue = ZPaths.parent(header.path());
-    if (!header.path().endsWith(Layouts.QUEUE_HEADER)
+    if (!header.path().endsWith(QueueAccount.HEADER)
         || !archive.has(ZPaths.child(queue, "counts"))) {
       commits.add(creation(header, false));
       return;

@@ -10,6 +10,7 @@ import dev.docent.cli.common.Progress;
 import dev.docent.cli.common.Text;
 import dev.docent.cli.transfer.BulkReader.Found;
 import dev.docent.cli.transfer.BulkReader.Wanted;
+import dev.docent.config.ConfigAccount;
 import dev.docent.core.DocentClient;
 import dev.docent.core.Node;
 import dev.docent.core.RefusedException;
@@ -17,6 +18,7 @@ import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Permissions;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
+import dev.docent.queue.QueueAccount;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -100,8 +102,8 @@ final class ImportPlan {
 
   /** Whether it is part of a config's history that would not match the value. */
   boolean skips(String path) {
-    String folder = path.endsWith("/" + Layouts.HISTORY) ? path : ZPaths.parent(path);
-    if (!folder.endsWith("/" + Layouts.HISTORY)) {
+    String folder = path.endsWith("/" + ConfigAccount.HISTORY) ? path : ZPaths.parent(path);
+    if (!folder.endsWith("/" + ConfigAccount.HISTORY)) {
       return false;
     }
     String config = ZPaths.parent(folder);
@@ -218,7 +220,7 @@ final class ImportPlan {
 
   private void judge(Stored node) throws InterruptedException {
     String path = node.path();
-    if (archive.has(ZPaths.child(path, Layouts.HISTORY)) || node.version() != 0) {
+    if (archive.has(ZPaths.child(path, ConfigAccount.HISTORY)) || node.version() != 0) {
       judgeHistory(node);
     }
     if (node.next() > MAX_RAISE) {
@@ -245,7 +247,7 @@ final class ImportPlan {
 
   private void judgeHistory(Stored config) throws InterruptedException {
     String path = config.path();
-    String folder = ZPaths.child(path, Layouts.HISTORY);
+    String folder = ZPaths.child(path, ConfigAccount.HISTORY);
     if (config.version() < 0 || config.version() > MAX_RAISE) {
       withoutHistory.add(path);
       caveats.add(
@@ -270,7 +272,8 @@ final class ImportPlan {
         !inUse.isEmpty() && !above.equals(ZPaths.ROOT);
         above = ZPaths.parent(above)) {
       String owner = ZPaths.parent(above);
-      if (inUse.contains(owner) && ZPaths.name(above).matches("items|dead|messages|docent-queue")) {
+      if (inUse.contains(owner)
+          && ZPaths.name(above).matches("items|dead|messages|" + QueueAccount.HEADER)) {
         throw new Failure(
             Exit.CONFLICT,
             "%s is a queue or topic already, and differs from the file's at %s. Delete it, or take it out of the file. Nothing was written."

@@ -3,9 +3,12 @@ package dev.docent.cli.transfer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.docent.cli.transfer.BulkReader.Found;
+import dev.docent.config.ConfigAccount;
+import dev.docent.config.TopicAccount;
 import dev.docent.core.LineAccount;
 import dev.docent.core.Node;
 import dev.docent.core.recipe.Listing;
+import dev.docent.queue.QueueAccount;
 import dev.docent.sync.SyncAccount;
 import java.util.List;
 import java.util.OptionalLong;
@@ -18,10 +21,6 @@ import org.apache.zookeeper.data.ACL;
  * counters of sequential children, and zxids. The layouts are those in docs/recipes.
  */
 final class Layouts {
-  static final String QUEUE_HEADER = "docent-queue";
-  static final String TOPIC_HEADER = "docent-topic";
-  static final String HISTORY = ".history";
-
   /** A queue's item: the groups are the queue's path, and whether it is a dead letter. */
   static final Pattern QUEUE_ITEM =
       Pattern.compile(
@@ -39,12 +38,12 @@ final class Layouts {
     Node node = found.node();
     byte[] data = node.data();
     int version = 0;
-    if (found.children().contains(HISTORY)) {
+    if (found.children().contains(ConfigAccount.HISTORY)) {
       version = node.version();
     } else if (node.version() != 0 && QUEUE_ITEM.matcher(node.path()).matches()) {
       // An item that was ever rewritten has all its attempts in its data.
       version = 1;
-    } else if (node.name().equals(QUEUE_HEADER) && node.text().startsWith("2 ")) {
+    } else if (node.name().equals(QueueAccount.HEADER) && node.text().startsWith("2 ")) {
       // Claims that a quota drove out of the queue come home.
       data[0] = '1';
     } else if (lastZxidOfIds(data).isPresent()
@@ -52,7 +51,8 @@ final class Layouts {
       data = ("docent-ids 1 " + ids.lastZxid() + "\n").getBytes(UTF_8);
     }
     boolean sequential =
-        !node.name().equals(HISTORY) && found.children().stream().anyMatch(Layouts::isSequential);
+        !node.name().equals(ConfigAccount.HISTORY)
+            && found.children().stream().anyMatch(Layouts::isSequential);
     return new Stored(
         relative, data, acl, version, sequential ? Listing.everCreated(node.stat()) : 0);
   }
@@ -65,7 +65,7 @@ final class Layouts {
 
   /** Until it has its header, nobody can use a queue, so an import writes that last. */
   static boolean isHeader(String path) {
-    return path.endsWith("/" + QUEUE_HEADER) || path.endsWith("/" + TOPIC_HEADER);
+    return path.endsWith("/" + QueueAccount.HEADER) || path.endsWith("/" + TopicAccount.HEADER);
   }
 
   private static boolean isSequential(String name) {
