@@ -82,7 +82,7 @@ public abstract class Tenure implements Grant {
     session.leases().add(this);
     session.kernel().metrics().report(metrics -> metrics.leaseGranted(recipe, waited));
     if (session.hasEnded()) {
-      lose("its session ended");
+      lose(session.leases().whyStopped());
     }
   }
 
@@ -122,7 +122,7 @@ public abstract class Tenure implements Grant {
     if (isValid()) {
       end(Ending.RELEASED, "it was closed");
     } else {
-      lose(Leases.OUT_OF_TOUCH);
+      lose(session.leases().whyStopped());
     }
     return session.whileConnected(givenBack);
   }
@@ -190,9 +190,11 @@ public abstract class Tenure implements Grant {
       return true;
     }
     // The clock may move on before the timer sees this, but whoever was told "no" must stay right.
-    whyInvalid = session.hasEnded() ? "its session ended" : Leases.OUT_OF_TOUCH;
+    whyInvalid = session.leases().whyStopped();
     Kernel kernel = session.kernel();
-    kernel.callbacks().execute(() -> kernel.loop().execute(() -> lose(Leases.OUT_OF_TOUCH)));
+    kernel
+        .callbacks()
+        .execute(() -> kernel.loop().execute(() -> lose(session.leases().whyStopped())));
     return false;
   }
 

@@ -179,17 +179,6 @@ public final class Call {
     return whole.explanation.apply(error);
   }
 
-  /**
-   * Ends this call with the session's present connection, and so keeps its writes from being sent
-   * on the next, behind which may be a restored tree.
-   */
-  public Call endingWithConnection(Session session) {
-    CompletableFuture<Void> over = Futures.pending();
-    onDone(() -> over.complete(null));
-    session.whileConnected(over).thenRun(this::end);
-    return this;
-  }
-
   public boolean mayHaveWritten() {
     return whole.writesThatMayHaveLanded > 0;
   }

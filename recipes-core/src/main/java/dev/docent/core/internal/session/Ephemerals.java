@@ -8,6 +8,7 @@ import dev.docent.core.Node;
 import dev.docent.core.RefusedException;
 import dev.docent.core.Transaction;
 import dev.docent.core.internal.settings.Settings;
+import dev.docent.core.recipe.Committed;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.ZPaths;
 import java.time.Duration;
@@ -18,7 +19,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.slf4j.Logger;
@@ -102,14 +102,10 @@ public final class Ephemerals {
   /**
    * Sends a write if it fits. Otherwise it is refused, or fails as a lost request does if the
    * ensemble's count leaves room for another attempt.
-   *
-   * @param created finds in the answer the path that a step made
    */
-  <T> CompletableFuture<T> track(
-      List<Transaction.Step> steps,
-      Supplier<CompletableFuture<T>> send,
-      BiFunction<T, Integer, String> created) {
-    if (!session.isConnected() || !concernsUs(steps)) {
+  CompletableFuture<Committed> track(
+      List<Transaction.Step> steps, Supplier<CompletableFuture<Committed>> send) {
+    if (!session.isConnected() || steps.stream().noneMatch(Ephemerals::concernsUs)) {
       return send.get();
     }
     long growth = growth(steps);
@@ -119,17 +115,16 @@ public final class Ephemerals {
               unused ->
                   failedFuture(growth(steps) > room() ? refusal(steps) : new ConnectionLost()));
     }
-    CompletableFuture<T> sent = send.get();
+    CompletableFuture<Committed> sent = send.get();
     bytesInFlight += growth;
     return sent.whenComplete(
         (answer, error) -> {
           bytesInFlight -= growth;
           if (error == null) {
-            onLanded(steps, answer, created);
+            onLanded(steps, answer);
           } else if (Futures.cause(error) instanceof ConnectionLost) {
             doubtedBytes += growth;
-            // If a delete has landed, a restore may bring back a node that the books take for
-            // wanted.
+            // If a delete has landed, a restore may bring back a node that seems wanted.
             hasShrunk |=
                 steps.stream()
                     .anyMatch(s -> s instanceof Transaction.Delete && held.contains(s.path()));
@@ -205,8 +200,7 @@ public final class Ephemerals {
     }
     doubted.clear();
     hasShrunk |= !held.containsAll(known);
-    // Nobody stands behind such a node, so it would block its lock for as long as the session
-    // lasts.
+    // Nobody stands behind such a node, so it would block its lock until the session ends.
     for (String path : revived) {
       LOG.info("Deleting {} again: that was refused, or a restore has brought it back", path);
       Futures.on(
@@ -239,12 +233,11 @@ public final class Ephemerals {
             suffix -> doubted.contains(path.substring(0, Math.max(0, path.length() - suffix))));
   }
 
-  private <T> void onLanded(
-      List<Transaction.Step> steps, T answer, BiFunction<T, Integer, String> created) {
+  private void onLanded(List<Transaction.Step> steps, Committed committed) {
     for (int i = 0; i < steps.size(); i++) {
       Transaction.Step step = steps.get(i);
       if (isEphemeral(step)) {
-        add(created.apply(answer, i));
+        add(committed.created(i).orElseThrow());
       } else if (step instanceof Transaction.Delete) {
         remove(step.path());
       }
@@ -268,13 +261,8 @@ public final class Ephemerals {
     return Integer.BYTES + Requests.weighPath(settings, path);
   }
 
-  private static boolean concernsUs(List<Transaction.Step> steps) {
-    for (Transaction.Step step : steps) {
-      if (step instanceof Transaction.Delete || isEphemeral(step)) {
-        return true;
-      }
-    }
-    return false;
+  private static boolean concernsUs(Transaction.Step step) {
+    return step instanceof Transaction.Delete || isEphemeral(step);
   }
 
   private static boolean isEphemeral(Transaction.Step step) {

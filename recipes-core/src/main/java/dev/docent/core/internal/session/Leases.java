@@ -8,6 +8,7 @@ import dev.docent.core.recipe.Grant;
 import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.Signal;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -16,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The standing {@link Grant grants} of a session, which all end if its clock runs out. */
 public final class Leases {
-  public static final String OUT_OF_TOUCH = "the ensemble did not confirm its session in time";
 
   /** After a stall the fourth heartbeat renews in full, so more than this is the link's doing. */
   private static final int MAX_BEATS_WITHOUT_FRESHNESS = 5;
@@ -25,7 +25,7 @@ public final class Leases {
   private final LeaseClock clock;
   private final Set<Grant> standing = new LinkedHashSet<>();
   private final Signal<Leases> freshened = new Signal<>();
-  private int expected;
+  private final Set<Object> expected = new HashSet<>();
   private @Nullable Registration timer;
   private boolean renewing;
   private int beatsSinceFresh;
@@ -65,15 +65,21 @@ public final class Leases {
 
   /** Keeps the clock fresh while waiting for a grant, so that it costs no extra round trip. */
   public Registration expect() {
-    expected++;
-    Signal<Leases> cancelled = new Signal<>();
-    cancelled.once(leases -> expected--);
-    return () -> cancelled.fire(this);
+    Object grant = new Object();
+    expected.add(grant);
+    return () -> expected.remove(grant);
   }
 
   /** Safe on any thread. */
   public boolean isClockRunning() {
     return session.kernel().now() < clock.validUntil();
+  }
+
+  /** For a clock that is not running. Safe on any thread. */
+  public String whyStopped() {
+    return session.hasEnded()
+        ? "its session ended"
+        : "the ensemble did not confirm its session in time";
   }
 
   boolean areHeld() {
@@ -93,7 +99,7 @@ public final class Leases {
 
   /** An idle client writes nothing: the create that starts an acquire completes its proof. */
   void onHeartbeat() {
-    if (expected == 0 && !areHeld()) {
+    if (expected.isEmpty() && !areHeld()) {
       beatsSinceFresh = 0;
       return;
     }
@@ -151,13 +157,9 @@ public final class Leases {
   private void checkClock() {
     timer = null;
     if (!isClockRunning()) {
-      loseAll(session.hasEnded() ? "its session ended" : OUT_OF_TOUCH);
+      List.copyOf(standing).forEach(grant -> grant.lose(whyStopped()));
     } else if (areHeld()) {
       checkClockLater();
     }
-  }
-
-  private void loseAll(String why) {
-    List.copyOf(standing).forEach(grant -> grant.lose(why));
   }
 }

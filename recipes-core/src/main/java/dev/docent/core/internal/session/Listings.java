@@ -31,8 +31,8 @@ public final class Listings {
 
   static Listing withoutKeeper(List<String> names, Stat stat) {
     return new Listing(
-        names.contains(Listings.KEEPER)
-            ? names.stream().filter(name -> !name.equals(Listings.KEEPER)).toList()
+        names.contains(KEEPER)
+            ? names.stream().filter(name -> !name.equals(KEEPER)).toList()
             : names,
         stat);
   }
@@ -56,22 +56,20 @@ public final class Listings {
     Supplier<CompletableFuture<Optional<Listing>>> checked =
         () -> attempt.get().thenApply(listing -> withinLimit(path, listing, limit));
     return () ->
-        attempts.get() < ATTEMPTS_IF_VAST
-            ? counted(attempts, checked)
+        attempts.getAndIncrement() < ATTEMPTS_IF_VAST
+            ? checked.get()
             : session
                 .wire()
                 .stat(path, false)
                 .thenCompose(
                     stat ->
-                        attempts.get() < ATTEMPTS && stat.map(Stat::getNumChildren).orElse(0) < VAST
-                            ? counted(attempts, checked)
+                        attempts.get() <= ATTEMPTS
+                                && stat.map(Stat::getNumChildren).orElse(0) < VAST
+                            ? checked.get()
                             : failedFuture(
-                                tooLarge(path, "broke " + attempts + " connections in a row")));
-  }
-
-  private static <T> T counted(AtomicInteger attempts, Supplier<T> attempt) {
-    attempts.incrementAndGet();
-    return attempt.get();
+                                tooLarge(
+                                    path,
+                                    "broke " + (attempts.get() - 1) + " connections in a row")));
   }
 
   static Optional<Listing> withinLimit(String path, Optional<Listing> listing, long limit) {

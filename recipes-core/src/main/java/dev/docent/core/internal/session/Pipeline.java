@@ -2,7 +2,7 @@ package dev.docent.core.internal.session;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.docent.core.Transaction;
+import dev.docent.core.DocentException;
 import dev.docent.core.internal.runtime.Driver;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Registration;
@@ -14,9 +14,9 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.zookeeper.KeeperException.Code;
-import org.apache.zookeeper.OpResult;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +33,7 @@ final class Pipeline {
   private final Kernel kernel;
   private final LeaseClock clock;
   private final Window window = new Window();
+  private final PacketLimit limit;
   private final Deque<Reply<?>> waiting = new ArrayDeque<>();
   private final Deque<Reply<?>> unanswered = new ArrayDeque<>();
   private @Nullable Driver driver;
@@ -43,13 +44,18 @@ final class Pipeline {
     this.session = session;
     this.kernel = session.kernel();
     this.clock = clock;
+    limit = new PacketLimit(session);
+  }
+
+  PacketLimit limit() {
+    return limit;
   }
 
   /**
-   * @param bytes the data that it carries
+   * @param bytes its weight, but for headers
    */
   <T> CompletableFuture<T> send(String path, long bytes, BiConsumer<Driver, Reply<T>> request) {
-    return send(new Reply<>(path, REQUEST_OVERHEAD + bytes, request), waiting.isEmpty() && mayGo());
+    return send(new Reply<>(path, bytes, request), waiting.isEmpty() && mayGo());
   }
 
   /** For a heartbeat, which goes ahead of all that waits. */
@@ -78,6 +84,10 @@ final class Pipeline {
 
   /** Takes no more requests, and returns what fails those that it has. */
   Runnable detach() {
+    // A server hangs up on a request as soon as it has read its length, and not after a stall.
+    if (longestWait() < session.timeout().toNanos() / 4) {
+      limit.onLost(unanswered.stream().mapToLong(reply -> reply.bytes).max().orElse(0));
+    }
     driver = null;
     stopResting();
     window.onDisconnected();
@@ -97,6 +107,7 @@ final class Pipeline {
     if (driver == null) {
       return failedFuture(noConnection());
     }
+    limit.check(reply.path, reply.bytes);
     if (atOnce) {
       reply.dispatch(driver);
     } else {
@@ -141,8 +152,7 @@ final class Pipeline {
     private final CompletableFuture<T> future = Futures.pending();
     private final BiConsumer<Driver, Reply<T>> request;
     private final long bytes;
-    private String path;
-    private int step;
+    private final String path;
     private long sentAt;
     private long bytesRead;
     private boolean alone;
@@ -152,7 +162,6 @@ final class Pipeline {
 
     private boolean awaited;
     private LeaseClock.@Nullable Trip trip;
-    boolean creating;
 
     private Reply(String path, long bytes, BiConsumer<Driver, Reply<T>> request) {
       this.path = path;
@@ -160,25 +169,12 @@ final class Pipeline {
       this.request = request;
     }
 
-    Reply<T> throughQuorum() {
+    void throughQuorum() {
       trip = clock.begin(true, sentAt);
-      return this;
     }
 
     void throughLeader() {
       trip = clock.begin(false, sentAt);
-    }
-
-    /** Notes which step failed a transaction, if one did. */
-    void blame(List<Transaction.Step> steps, @Nullable List<OpResult> results) {
-      for (int i = 0; results != null && i < results.size(); i++) {
-        if (results.get(i) instanceof OpResult.ErrorResult error && error.getErr() != 0) {
-          step = i;
-          path = steps.get(i).path();
-          creating = steps.get(i) instanceof Transaction.Create;
-          return;
-        }
-      }
     }
 
     /** Counts data that came with the answer. */
@@ -187,12 +183,16 @@ final class Pipeline {
     }
 
     void answer(int rc, Supplier<T> value) {
+      answer(rc, value, code -> Replies.errorOf(code, path, 0, false));
+    }
+
+    void answer(int rc, Supplier<T> value, Function<Code, DocentException> error) {
       kernel
           .loop()
           .execute(
               () -> {
                 if (awaited) {
-                  interpret(Code.get(rc), value);
+                  interpret(Code.get(rc), value, error);
                 }
               });
     }
@@ -209,10 +209,10 @@ final class Pipeline {
       }
       awaited = true;
       unanswered.add(this);
-      window.onSent(bytes);
+      window.onSent(load());
     }
 
-    private void interpret(Code code, Supplier<T> value) {
+    private void interpret(Code code, Supplier<T> value, Function<Code, DocentException> error) {
       switch (code) {
         case CONNECTIONLOSS, SESSIONMOVED, UNKNOWNSESSION, OPERATIONTIMEOUT, THROTTLEDOP ->
             session.onConnectionEnded(Driver.Ending.BROKEN);
@@ -223,17 +223,18 @@ final class Pipeline {
           awaited = false;
           unanswered.remove(this);
           lastHeardAt = kernel.now();
-          deliver(code, value);
+          limit.onTaken(bytes);
+          deliver(code, value, error);
           sendWaiting();
         }
       }
     }
 
-    private void deliver(Code code, Supplier<T> value) {
+    private void deliver(Code code, Supplier<T> value, Function<Code, DocentException> error) {
       T result;
       try {
         if (code != Code.OK) {
-          throw Requests.errorOf(code, path, step, creating);
+          throw error.apply(code);
         }
         result = value.get();
       } catch (RuntimeException e) {
@@ -248,10 +249,15 @@ final class Pipeline {
       future.complete(result);
     }
 
+    /** A heartbeat weighs nothing. */
+    private long load() {
+      return bytes == 0 ? 0 : REQUEST_OVERHEAD + bytes;
+    }
+
     private void measure() {
       long took = lastHeardAt - sentAt;
       long timeout = session.timeout().toNanos();
-      window.onAnswered(bytes, took, alone, timeout / 32);
+      window.onAnswered(load(), took, alone, timeout / 32);
       boolean blockedTheLink = first && took > timeout / 8 && bytes + bytesRead >= BULKY_BYTES;
       if (blockedTheLink && session.leases().areHeld()) {
         restForLeases();

@@ -2,9 +2,6 @@ package dev.docent.core.internal.session;
 
 import com.google.common.base.Utf8;
 import com.google.common.primitives.Bytes;
-import dev.docent.core.ConflictException;
-import dev.docent.core.ConflictException.Reason;
-import dev.docent.core.DocentException;
 import dev.docent.core.NodeOptions;
 import dev.docent.core.RefusedException;
 import dev.docent.core.Transaction;
@@ -12,15 +9,13 @@ import dev.docent.core.internal.security.Identity;
 import dev.docent.core.internal.settings.Credential;
 import dev.docent.core.internal.settings.Servers;
 import dev.docent.core.internal.settings.Settings;
-import dev.docent.core.recipe.QuotaUsedUp;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
 import org.apache.zookeeper.data.ACL;
 
-/** Translates between Docent's types and those of ZooKeeper's client. Safe on any thread. */
+/** Weighs steps, and translates them for ZooKeeper's client. Safe on any thread. */
 public final class Requests {
   /** Covers a step's header, lengths, flags and TTL. */
   private static final int STEP_OVERHEAD = 40;
@@ -48,7 +43,7 @@ public final class Requests {
    * logged.
    */
   public static long weigh(Settings settings, Transaction.Step step) {
-    long bytes = STEP_OVERHEAD + weighPath(settings, step.path());
+    long bytes = weighStep(settings, step.path());
     if (step instanceof Transaction.SetData set) {
       bytes += set.data().length;
     } else if (step instanceof Transaction.Create create) {
@@ -66,12 +61,16 @@ public final class Requests {
     return bytes;
   }
 
+  static long weighStep(Settings settings, String path) {
+    return STEP_OVERHEAD + weighPath(settings, path);
+  }
+
   static long weighPath(Settings settings, String path) {
     return (long) Utf8.encodedLength(settings.servers().chroot()) + Utf8.encodedLength(path);
   }
 
   static int weighSuffix(Transaction.Step step) {
-    return Requests.isSequential(step) ? MAX_SUFFIX_BYTES : 0;
+    return isSequential(step) ? MAX_SUFFIX_BYTES : 0;
   }
 
   static long weighAcl(Settings settings, List<ACL> acl) {
@@ -113,11 +112,8 @@ public final class Requests {
 
   /** Refuses a write that the servers would hang up on or not survive, and returns its weight. */
   public static long checkSize(Settings settings, List<Transaction.Step> steps) {
-    long bytes = 0;
-    for (Transaction.Step step : steps) {
-      Hazards.check(settings.servers(), step);
-      bytes += weigh(settings, step);
-    }
+    steps.forEach(step -> Hazards.check(settings.servers(), step));
+    long bytes = weigh(settings, steps);
     if (!steps.isEmpty()) {
       checkSize(settings, steps.get(steps.size() - 1).path(), bytes);
     }
@@ -165,37 +161,5 @@ public final class Requests {
       return Op.delete(path, delete.version());
     }
     return Op.check(path, ((Transaction.Check) step).version());
-  }
-
-  /** The ensemble's answer to a step, in words. */
-  static DocentException errorOf(Code code, String path, int step, boolean creating) {
-    return switch (code) {
-      case NONODE ->
-          new ConflictException(creating ? Reason.NO_PARENT : Reason.NO_NODE, path, step);
-      case NODEEXISTS -> new ConflictException(Reason.NODE_EXISTS, path, step);
-      case BADVERSION -> new ConflictException(Reason.BAD_VERSION, path, step);
-      case NOTEMPTY -> new ConflictException(Reason.NOT_EMPTY, path, step);
-      case QUOTAEXCEEDED -> new QuotaUsedUp(refusal(code, path));
-      default -> new RefusedException(refusal(code, path));
-    };
-  }
-
-  private static String refusal(Code code, String path) {
-    return "The request for " + path + " was refused: " + explain(code);
-  }
-
-  private static String explain(Code code) {
-    return switch (code) {
-      case NOAUTH ->
-          "this client has no permission. Connect with credentials that its ACL names, or its parent's for a create or delete.";
-      case INVALIDACL ->
-          "the ACL is invalid. Check its schemes and ids; a private node needs an identity. A TLS key store gives one only if the servers ask for a certificate (ssl.clientAuth): if they do not, add credentials, drop the key store or set an aclPolicy.";
-      case NOCHILDRENFOREPHEMERALS -> "its parent is ephemeral. Choose a persistent parent.";
-      case UNIMPLEMENTED ->
-          "the ensemble does not offer it. For TTL nodes, set extendedTypesEnabled on every server.";
-      case QUOTAEXCEEDED -> "a quota is used up. Delete nodes under it, or raise it.";
-      case BADARGUMENTS -> "ZooKeeper does not allow that on this path.";
-      default -> "ZooKeeper answered " + code + ". See the server's log.";
-    };
   }
 }

@@ -91,20 +91,13 @@ final class Scout {
 
   private void probeAfter(Call call, long nanos) {
     nextProbe.cancel();
-    if (call.isDone()) {
-      return;
-    }
     if (nanos == 0) {
       probeNext(call);
       return;
     }
-    Registration timer = kernel.loop().schedule(Duration.ofNanos(nanos), () -> probeNext(call));
-    Registration tie = call.onDone(timer::cancel);
-    nextProbe =
-        () -> {
-          tie.cancel();
-          timer.cancel();
-        };
+    Call wait = call.part(() -> {});
+    nextProbe = wait::end;
+    wait.pause(Duration.ofNanos(nanos)).thenRun(() -> probeNext(call));
   }
 
   private void probeNext(Call call) {

@@ -71,7 +71,7 @@ public final class Session {
   private volatile Duration timeout;
   private @Nullable Connection present;
   private int connection;
-  private boolean brokeOnItsOwn;
+
   private boolean ended;
 
   Session(Kernel kernel) {
@@ -164,10 +164,7 @@ public final class Session {
     return retrying(wire::confirmQuorum);
   }
 
-  /**
-   * Creates a node with no data unless it is there, and its parents as the options say. It needs no
-   * permission to read.
-   */
+  /** Creates an empty node unless it is there, and its parents as the options say. */
   public CompletableFuture<Void> ensure(String path, NodeOptions options) {
     return ensure(path, new byte[0], options, () -> false);
   }
@@ -222,31 +219,19 @@ public final class Session {
         failed -> Futures.discard(Futures.all(paths.stream().map(this::remove).toList())));
   }
 
-  /** One attempt at a transaction. A lone step goes as a plain request, which is cheaper. */
+  /** One attempt at a transaction. */
   public CompletableFuture<Committed> send(Transaction transaction) {
-    Transaction.Step only = transaction.size() == 1 ? transaction.steps().get(0) : null;
-    CompletableFuture<Committed.Result> result;
-    if (only instanceof Transaction.Create create) {
-      result =
-          wire.create(create.path(), create.data(), create.options())
-              .thenApply(node -> new Committed.Result(node.path(), node.stat()));
-    } else if (only instanceof Transaction.SetData set) {
-      result =
-          wire.set(set.path(), set.data(), set.version())
-              .thenApply(stat -> new Committed.Result(null, stat));
-    } else if (only instanceof Transaction.Delete delete) {
-      result =
-          wire.delete(delete.path(), delete.version())
-              .thenApply(unused -> new Committed.Result(null, null));
-    } else {
-      return wire.commit(transaction);
-    }
-    return result.thenApply(step -> new Committed(List.of(step)));
+    return wire.commit(transaction);
   }
 
   /** Takes the step once there is a connection, or the session has ended. */
   public <T> CompletableFuture<T> whenConnected(Supplier<CompletableFuture<T>> step) {
-    return isConnected() || ended ? step.get() : reconnection().thenCompose(s -> step.get());
+    if (isConnected() || ended) {
+      return step.get();
+    }
+    CompletableFuture<Session> next = Futures.pending();
+    usable.once(next::complete);
+    return next.thenCompose(session -> step.get());
   }
 
   /** Runs the action if the present connection breaks and the session goes on. */
@@ -272,22 +257,15 @@ public final class Session {
         });
   }
 
-  private CompletableFuture<Session> reconnection() {
-    CompletableFuture<Session> next = Futures.pending();
-    usable.once(next::complete);
-    return next;
-  }
-
   /** Completes as the work does, or quietly as soon as there is no connection to wait on. */
   public CompletableFuture<Void> whileConnected(CompletableFuture<?> work) {
-    CompletableFuture<Void> result = new CompletableFuture<>();
-    if (isConnected()) {
-      Registration waiting = interruptions.once(session -> result.complete(null));
-      Futures.relay(Futures.discard(work), result);
-      result.whenComplete((unused, error) -> waiting.cancel());
-    } else {
-      result.complete(null);
+    if (!isConnected()) {
+      return Futures.done();
     }
+    CompletableFuture<Void> result = new CompletableFuture<>();
+    Registration waiting = interruptions.once(session -> result.complete(null));
+    Futures.relay(Futures.discard(work), result);
+    result.whenComplete((unused, error) -> waiting.cancel());
     return result;
   }
 
@@ -304,11 +282,6 @@ public final class Session {
   /** How long the latest request took that had nothing ahead of it. */
   Duration roundTrip() {
     return pipeline.roundTrip();
-  }
-
-  /** Whether the last connection broke while it was being answered, rather than after a stall. */
-  boolean brokeOnItsOwn() {
-    return brokeOnItsOwn;
   }
 
   void open() {
@@ -342,7 +315,7 @@ public final class Session {
     }
     heartbeat.start();
     watchdog.onConnected();
-    wire.onConnected();
+    wire.ephemerals().onConnected();
     layers.forEach(Layer::beforeRetries);
     usable.fire(this);
     layers.forEach(Layer::afterRetries);
@@ -407,7 +380,7 @@ public final class Session {
     if (isConnected()) {
       present = null;
       connection++;
-      brokeOnItsOwn = pipeline.longestWait() < timeout.toNanos() / 4;
+
       Runnable failRequests = pipeline.detach();
       heartbeat.stop();
       watchdog.onDisconnected();

@@ -3,8 +3,8 @@ package dev.docent.core.internal.session;
 import dev.docent.core.UnavailableException;
 
 /**
- * The session that a request belonged to is over. From {@link Session#write} it means that nothing
- * was written; a write sent straight to the {@link Wire} may have landed.
+ * The session that a request belonged to is over. From the writer it means that nothing was
+ * written; a write sent straight to the {@link Wire} may have landed.
  */
 public final class SessionEnded extends UnavailableException {
   public SessionEnded() {

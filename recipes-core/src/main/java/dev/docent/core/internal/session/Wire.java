@@ -19,7 +19,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
-import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.zookeeper.AddWatchMode;
@@ -46,7 +45,7 @@ public final class Wire {
   private final Settings settings;
   private final Pipeline pipeline;
   private final Ephemerals ephemerals;
-  private final PacketLimit limit;
+
   private final LargeValues largeValues = new LargeValues(this);
   private CompletableFuture<?> latest = Futures.done();
 
@@ -54,7 +53,6 @@ public final class Wire {
     this.settings = session.kernel().settings();
     this.pipeline = pipeline;
     ephemerals = new Ephemerals(session, settings);
-    limit = new PacketLimit(session);
   }
 
   public Ephemerals ephemerals() {
@@ -62,82 +60,27 @@ public final class Wire {
   }
 
   public PacketLimit limit() {
-    return limit;
-  }
-
-  /** Before anything that failed with the last connection is sent again. */
-  void onConnected() {
-    limit.onConnected();
-    ephemerals.onConnected();
+    return pipeline.limit();
   }
 
   /** Creates a node, but not its parents. */
   public CompletableFuture<Node> create(String path, byte[] data, NodeOptions options) {
-    List<Transaction.Step> step = List.of(new Transaction.Create(path, data, options));
-    return checked(
-        step,
-        bytes ->
-            ephemerals.track(
-                step, () -> create(path, data, options, bytes), (node, unused) -> node.path()));
-  }
-
-  private CompletableFuture<Node> create(
-      String path, byte[] data, NodeOptions options, long bytes) {
-    return send(
-        path,
-        bytes,
-        (driver, reply) -> {
-          reply.throughQuorum().creating = true;
-          driver.create(
-              Requests.createPath(settings, path, options),
-              data,
-              Requests.aclOf(settings, path, options),
-              options.mode(),
-              (rc, p, context, name, stat) ->
-                  reply.answer(rc, () -> new Node(fromServer(name), data, stat)),
-              null,
-              Requests.ttlOf(options));
-        });
-  }
-
-  public CompletableFuture<Stat> set(String path, byte[] data, int version) {
-    return checked(
-        List.of(new Transaction.SetData(path, data, version)),
-        bytes ->
-            send(
-                path,
-                bytes,
-                (driver, reply) -> {
-                  reply.throughQuorum();
-                  driver.setData(
-                      toServer(path),
-                      data,
-                      version,
-                      (rc, p, c, stat) -> reply.answer(rc, () -> stat),
-                      null);
-                }));
+    return commit(List.of(new Transaction.Create(path, data, options)))
+        .thenApply(
+            done -> new Node(done.created(0).orElseThrow(), data, done.stat(0).orElseThrow()));
   }
 
   public CompletableFuture<Void> delete(String path, int version) {
-    return ephemerals.track(
-        List.of(new Transaction.Delete(path, version)),
-        () -> sendDelete(path, version),
-        (unused, step) -> path);
-  }
-
-  private CompletableFuture<Void> sendDelete(String path, int version) {
-    return perform(
-        path,
-        (driver, reply) -> {
-          reply.throughQuorum();
-          driver.delete(toServer(path), version, (rc, p, c) -> reply.answer(rc, () -> true), null);
-        });
+    return Futures.discard(commit(List.of(new Transaction.Delete(path, version))));
   }
 
   /** Commits a transaction, without creating parents. */
   public CompletableFuture<Committed> commit(Transaction transaction) {
-    List<Transaction.Step> steps = transaction.steps();
-    return checked(steps, bytes -> commit(steps, bytes));
+    return commit(transaction.steps());
+  }
+
+  private CompletableFuture<Committed> commit(List<Transaction.Step> steps) {
+    return Futures.attempt(() -> commit(steps, Requests.checkSize(settings, steps)));
   }
 
   /** For steps whose size has been checked. */
@@ -145,26 +88,8 @@ public final class Wire {
     if (steps.isEmpty()) {
       return CompletableFuture.completedFuture(new Committed(List.of()));
     }
-    return ephemerals.track(
-        steps, () -> sendMulti(steps, bytes), (done, step) -> done.created(step).orElseThrow());
-  }
-
-  private CompletableFuture<Committed> sendMulti(List<Transaction.Step> steps, long bytes) {
-    return send(
-        steps.get(steps.size() - 1).path(),
-        bytes,
-        (driver, reply) -> {
-          List<Op> ops = new ArrayList<>(steps.size());
-          steps.forEach(step -> ops.add(Requests.toOp(settings, step)));
-          reply.throughQuorum();
-          driver.multi(
-              ops,
-              (rc, p, c, results) -> {
-                reply.blame(steps, results);
-                reply.answer(rc, () -> committed(steps, results));
-              },
-              null);
-        });
+    String path = steps.get(steps.size() - 1).path();
+    return ephemerals.track(steps, () -> send(path, bytes, new Commit(settings, steps)));
   }
 
   /**
@@ -172,40 +97,36 @@ public final class Wire {
    * that it returns well under the client's {@code maxReplyBytes}.
    */
   public CompletableFuture<List<Optional<Node>>> getAll(List<String> paths) {
-    return readAll(paths, List.of())
-        .thenApply(
-            state -> {
-              for (int i = 0; i < paths.size(); i++) {
-                ephemerals().onRead(paths.get(i), state.nodes().get(i));
-              }
-              return state.nodes();
-            });
+    return readAll(paths, List.of()).thenApply(State::nodes);
   }
 
   /** As {@link #getAll}, and lists the children of some of those nodes. */
   public CompletableFuture<State> readAll(List<String> paths, List<String> parents) {
-    return checked(
-        Stream.concat(paths.stream(), parents.stream())
-            .<Transaction.Step>map(path -> new Transaction.Check(path, 0))
-            .toList(),
-        bytes -> largeValues.reading(paths, () -> readAll(paths, parents, bytes)));
+    return largeValues.reading(paths, () -> sendReadAll(paths, parents));
   }
 
-  private CompletableFuture<State> readAll(List<String> paths, List<String> parents, long bytes) {
+  private CompletableFuture<State> sendReadAll(List<String> paths, List<String> parents) {
     List<Op> ops = new ArrayList<>(paths.size() + parents.size());
     paths.forEach(path -> ops.add(Op.getData(toServer(path))));
     parents.forEach(path -> ops.add(Op.getChildren(toServer(path))));
+    long bytes =
+        Stream.concat(paths.stream(), parents.stream())
+            .mapToLong(path -> Requests.weighStep(settings, path))
+            .sum();
+    String first = paths.isEmpty() ? ZPaths.ROOT : paths.get(0);
     return send(
-        paths.isEmpty() ? ZPaths.ROOT : paths.get(0),
+        first,
         bytes,
-        (driver, reply) ->
-            driver.multi(
-                ops,
-                (rc, p, c, results) ->
-                    reply.answer(
-                        results == null ? rc : Code.OK.intValue(),
-                        () -> state(reply, paths, parents, results)),
-                null));
+        (driver, reply) -> {
+          Requests.checkSize(settings, first, bytes);
+          driver.multi(
+              ops,
+              (rc, p, c, results) ->
+                  reply.answer(
+                      results == null ? rc : Code.OK.intValue(),
+                      () -> state(reply, paths, parents, results)),
+              null);
+        });
   }
 
   /** The paths of this session's ephemeral nodes that start with the prefix. */
@@ -216,7 +137,8 @@ public final class Wire {
             driver.getEphemerals(
                 toServer(prefix),
                 (rc, c, paths) ->
-                    reply.answer(rc, () -> paths.stream().map(this::fromServer).toList()),
+                    reply.answer(
+                        rc, () -> paths.stream().map(settings.servers()::fromServer).toList()),
                 null));
   }
 
@@ -279,7 +201,7 @@ public final class Wire {
                 toServer(path),
                 watch,
                 (rc, p, c, data, stat) ->
-                    answerIfPresent(reply, rc, () -> node(reply, path, data, stat)),
+                    reply.answer(orMissing(rc), () -> node(reply, path, rc, data, stat)),
                 null));
   }
 
@@ -327,17 +249,17 @@ public final class Wire {
   CompletableFuture<Void> createChroot(String serverPath) {
     return perform(
         serverPath,
-        (driver, reply) -> {
-          reply.creating = true;
-          driver.create(
-              serverPath,
-              NO_DATA,
-              Requests.aclOf(settings, ZPaths.ROOT, NodeOptions.persistent()),
-              CreateMode.PERSISTENT,
-              (rc, p, c, name, stat) -> reply.answer(rc, () -> true),
-              null,
-              Requests.ttlOf(NodeOptions.persistent()));
-        });
+        (driver, reply) ->
+            driver.create(
+                serverPath,
+                NO_DATA,
+                Requests.aclOf(settings, ZPaths.ROOT, NodeOptions.persistent()),
+                CreateMode.PERSISTENT,
+                (rc, p, c, name, stat) ->
+                    reply.answer(
+                        rc, () -> true, code -> Replies.errorOf(code, serverPath, 0, true)),
+                null,
+                Requests.ttlOf(NodeOptions.persistent())));
   }
 
   /** Sets a watch on a node and its descendants, which stays for the rest of this connection. */
@@ -356,7 +278,7 @@ public final class Wire {
   public void removeWatch(String path, WatcherType type) {
     pipeline.<Boolean>send(
         path,
-        0,
+        Requests.weighPath(settings, path),
         (driver, reply) ->
             driver.removeAllWatches(
                 toServer(path), type, true, (rc, p, c) -> reply.answer(rc, () -> true), null));
@@ -377,49 +299,36 @@ public final class Wire {
 
   private <T> CompletableFuture<T> send(
       String path, long bytes, BiConsumer<Driver, Reply<T>> request) {
-    long pathBytes;
     try {
-      pathBytes = Requests.weighPath(settings, path);
+      long pathBytes = Requests.weighPath(settings, path);
       Requests.checkSize(settings, path, pathBytes);
+      CompletableFuture<T> answer = pipeline.send(path, Math.max(bytes, pathBytes), request);
+      latest = answer;
+      return answer;
     } catch (RuntimeException e) {
       return failedFuture(e);
     }
-    CompletableFuture<T> answer =
-        limit.watch(
-            path, Math.max(bytes, pathBytes), request, each -> pipeline.send(path, bytes, each));
-    latest = answer;
-    return answer;
-  }
-
-  /** Gives the steps' weight to what sends them, unless they must be refused. */
-  private <T> CompletableFuture<T> checked(
-      List<Transaction.Step> steps, LongFunction<CompletableFuture<T>> send) {
-    return Futures.attempt(() -> send.apply(Requests.checkSize(settings, steps)));
   }
 
   private static <T> void answerIfPresent(Reply<Optional<T>> reply, int rc, Supplier<T> value) {
-    if (rc == Code.NONODE.intValue()) {
-      reply.answer(Code.OK.intValue(), Optional::empty);
-    } else {
-      reply.answer(rc, () -> Optional.of(value.get()));
-    }
+    reply.answer(
+        orMissing(rc),
+        () -> rc == Code.OK.intValue() ? Optional.of(value.get()) : Optional.empty());
   }
 
-  private Committed committed(List<Transaction.Step> steps, List<OpResult> answers) {
-    List<Committed.Result> results = new ArrayList<>(steps.size());
-    for (int i = 0; i < steps.size(); i++) {
-      OpResult answer = answers.get(i);
-      results.add(
-          new Committed.Result(
-              answer instanceof OpResult.CreateResult create ? fromServer(create.getPath()) : null,
-              answer instanceof OpResult.SetDataResult set ? set.getStat() : null));
-    }
-    return new Committed(results);
+  private static int orMissing(int rc) {
+    return rc == Code.NONODE.intValue() ? Code.OK.intValue() : rc;
   }
 
   private State state(
       Reply<?> reply, List<String> paths, List<String> parents, List<OpResult> answers) {
-    List<Optional<Node>> nodes = nodes(reply, paths, answers);
+    List<Optional<Node>> nodes = new ArrayList<>(paths.size());
+    for (String path : paths) {
+      if (nodes.size() == answers.size()) {
+        throw largeValues.refusal(path);
+      }
+      nodes.add(node(reply, path, answers.get(nodes.size())));
+    }
     List<Optional<Listing>> listings = new ArrayList<>(parents.size());
     for (String parent : parents) {
       // A node that could be read can be listed.
@@ -433,31 +342,26 @@ public final class Wire {
     return new State(nodes, listings);
   }
 
-  private List<Optional<Node>> nodes(Reply<?> reply, List<String> paths, List<OpResult> answers) {
-    List<Optional<Node>> nodes = new ArrayList<>(paths.size());
-    for (int i = 0; i < paths.size(); i++) {
-      if (i == answers.size()) {
-        throw largeValues.refusal(paths.get(i));
-      }
-      if (answers.get(i) instanceof OpResult.GetDataResult read) {
-        nodes.add(Optional.of(node(reply, paths.get(i), read.getData(), read.getStat())));
-        continue;
-      }
-      Code code = Code.get(((OpResult.ErrorResult) answers.get(i)).getErr());
-      if (code != Code.NONODE) {
-        throw Requests.errorOf(code, paths.get(i), i, false);
-      }
-      nodes.add(Optional.empty());
-    }
-    return nodes;
+  private Optional<Node> node(Reply<?> reply, String path, OpResult answer) {
+    return answer instanceof OpResult.GetDataResult read
+        ? node(reply, path, Code.OK.intValue(), read.getData(), read.getStat())
+        : node(reply, path, ((OpResult.ErrorResult) answer).getErr(), null, null);
   }
 
-  private Node node(Reply<?> reply, String path, byte @Nullable [] data, @Nullable Stat stat) {
-    if (stat == null) {
-      throw largeValues.refusal(path);
+  private Optional<Node> node(
+      Reply<?> reply, String path, int rc, byte @Nullable [] data, @Nullable Stat stat) {
+    Optional<Node> found = Optional.empty();
+    if (rc == Code.OK.intValue()) {
+      if (stat == null) {
+        throw largeValues.refusal(path);
+      }
+      reply.read(stat.getDataLength());
+      found = Optional.of(new Node(path, Objects.requireNonNullElse(data, NO_DATA), stat));
+    } else if (rc != Code.NONODE.intValue()) {
+      throw Replies.errorOf(Code.get(rc), path, 0, false);
     }
-    reply.read(stat.getDataLength());
-    return new Node(path, Objects.requireNonNullElse(data, NO_DATA), stat);
+    ephemerals.onRead(path, found);
+    return found;
   }
 
   private static Listing listing(Reply<?> reply, List<String> names, Stat stat) {
@@ -467,9 +371,5 @@ public final class Wire {
 
   private String toServer(String path) {
     return settings.servers().toServer(path);
-  }
-
-  private String fromServer(String path) {
-    return settings.servers().fromServer(path);
   }
 }

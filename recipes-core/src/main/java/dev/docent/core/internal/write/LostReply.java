@@ -1,6 +1,5 @@
 package dev.docent.core.internal.write;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.collect.Lists;
 import dev.docent.core.OutcomeUnknownException;
@@ -85,10 +84,10 @@ final class LostReply {
             });
   }
 
-  private static CompletableFuture<Boolean> search(
+  private static CompletableFuture<Void> search(
       Session session, List<List<String>> batches, long zxid, Deque<String> found) {
     if (batches.isEmpty()) {
-      return completedFuture(true);
+      return Futures.done();
     }
     List<String> paths = batches.get(0);
     return Futures.all(paths.stream().map(session::stat).toList())
@@ -103,7 +102,7 @@ final class LostReply {
                 }
               }
               return reachedOlder
-                  ? completedFuture(true)
+                  ? Futures.done()
                   : search(session, batches.subList(1, batches.size()), zxid, found);
             });
   }

@@ -67,7 +67,7 @@ public record NodeOperations(Kernel kernel, Duration timeout) {
         (session, call) ->
             (sequential
                     ? Writer.of(session).writeNamed(call, create)
-                    : Writer.of(session).writeShared(call, create))
+                    : writeShared(session, call, create))
                 .thenApply(committed -> committed.created(0).orElseThrow()));
   }
 

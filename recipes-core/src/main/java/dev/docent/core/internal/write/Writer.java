@@ -1,8 +1,7 @@
 package dev.docent.core.internal.write;
 
-import dev.docent.core.ClientMetrics;
+import com.google.common.collect.Lists;
 import dev.docent.core.ConflictException;
-import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.Transaction;
 import dev.docent.core.internal.session.Call;
 import dev.docent.core.internal.session.ConnectionLost;
@@ -22,7 +21,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.zookeeper.data.Stat;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Applies a session's writes once and in order.
@@ -48,9 +46,7 @@ public final class Writer implements Session.Layer {
   /** The paths under which a change that is no transaction is running. */
   private final List<String> beingChanged = new ArrayList<>();
 
-  private @Nullable Receipt receipt;
-  private boolean receiptsRefused;
-  private int receiptsMade;
+  private final Receipt receipt;
   private int confirmedVersion;
   private int nextVersion;
   private int inFlight;
@@ -67,13 +63,14 @@ public final class Writer implements Session.Layer {
   /** Whether one failed for a reason of its own, which explains the failures behind it. */
   private boolean failedOnItsOwn;
 
-  /** While the receipt is being replaced, or the session's ephemeral nodes counted. */
+  /** While the first write is being prepared for, or the receipt retired. */
   private boolean paused;
 
   private boolean sending;
 
   private Writer(Session session) {
     this.session = session;
+    receipt = new Receipt(session);
   }
 
   public static Writer of(Session session) {
@@ -83,17 +80,10 @@ public final class Writer implements Session.Layer {
   /**
    * Commits a transaction once, in order with the session's other writes, creating the parents that
    * its steps ask for. It is not sent after the call has ended.
+   *
+   * @param named whether to learn the names of sequential nodes even if the reply is lost
+   * @param provisos it keeps its place while these are confirmed
    */
-  public CompletableFuture<Committed> write(Call call, Transaction transaction) {
-    return write(call, transaction, Kind.ALONE);
-  }
-
-  /** The same, and it learns the names of sequential nodes even if the reply is lost. */
-  public CompletableFuture<Committed> writeNamed(Call call, Transaction transaction) {
-    return write(call, transaction, true, List.of());
-  }
-
-  /** Either of those, for a write that keeps its place while its provisos are confirmed. */
   public CompletableFuture<Committed> write(
       Call call, Transaction transaction, boolean named, List<? extends Proviso> provisos) {
     boolean findsNames = named && transaction.steps().stream().anyMatch(Requests::isSequential);
@@ -102,9 +92,15 @@ public final class Writer implements Session.Layer {
     return enqueue(write);
   }
 
-  /** The same, but in a crowd it may share its transaction, and so its zxid. */
+  CompletableFuture<Committed> writeNamed(Call call, Transaction transaction) {
+    return write(call, transaction, true, List.of());
+  }
+
+  /** In a crowd it may share its transaction, and so its zxid. */
   CompletableFuture<Committed> writeShared(Call call, Transaction transaction) {
-    return write(call, transaction, Kind.SHARED);
+    Write write = new Write(call, transaction, Kind.SHARED);
+    write.bytes = Requests.weigh(settings(), write.draft.steps());
+    return enqueue(write);
   }
 
   @Override
@@ -115,14 +111,6 @@ public final class Writer implements Session.Layer {
   @Override
   public void onSessionEnd() {
     sendMore();
-  }
-
-  private CompletableFuture<Committed> write(Call call, Transaction transaction, Kind kind) {
-    Write write = new Write(call, transaction, kind);
-    if (kind == Kind.SHARED) {
-      write.bytes = Requests.weigh(settings(), write.draft.steps());
-    }
-    return enqueue(write);
   }
 
   /**
@@ -173,51 +161,51 @@ public final class Writer implements Session.Layer {
         Futures.relay(Call.over(), waiting.remove().result);
       } else if (!session.isConnected() || mustWait(next)) {
         return;
-      } else if (next.outside != null) {
-        if (inFlight > 0) {
-          return;
-        }
-        waiting.remove();
-        next.outside.run();
-      } else if (!next.isConfirmed()) {
-        if (inFlight > 0) {
-          return;
-        }
-        confirm(next);
-      } else if (receipt == null && !receiptsRefused) {
-        openReceipt();
-      } else if (ephemerals().growth(next.draft.steps()) > ephemerals().room()) {
-        if (inFlight > 0) {
-          return;
-        }
-        recountOrRefuse(next);
-      } else {
+      } else if (next.outside == null && next.isConfirmed() && !receipt.isDue() && fits(next)) {
         send(takeGroup());
+      } else if (inFlight == 0) {
+        prepare(next);
+      } else {
+        return;
       }
     }
   }
 
-  private void confirm(Write write) {
-    paused = true;
-    Futures.on(
-        Futures.forEach(write.provisos, proviso -> Futures.discard(proviso.confirm())),
-        unused -> resume(),
-        error -> {
-          waiting.remove(write);
-          write.result.completeExceptionally(error);
-          resume();
-        });
+  /** Deals with what keeps the first write from being sent. */
+  private void prepare(Write write) {
+    if (write.outside != null) {
+      waiting.remove();
+      write.outside.run();
+    } else if (!write.isConfirmed()) {
+      pauseFor(
+          () ->
+              Futures.forEach(write.provisos, Proviso::confirm)
+                  .exceptionally(
+                      error -> {
+                        waiting.remove(write);
+                        write.result.completeExceptionally(Futures.cause(error));
+                        return null;
+                      }));
+    } else if (receipt.isDue()) {
+      confirmedVersion = 0;
+      nextVersion = 0;
+      pauseFor(receipt::open);
+    } else if (write.recounted) {
+      waiting.remove().result.completeExceptionally(ephemerals().refusal(write.draft.steps()));
+    } else {
+      // Here rather than on the wire, where later writes would pass it while the ensemble is asked.
+      waiting.forEach(each -> each.recounted = true);
+      pauseFor(ephemerals()::recount);
+    }
   }
 
-  /** Here rather than on the wire, where later writes would pass it while the ensemble is asked. */
-  private void recountOrRefuse(Write write) {
-    if (write.recounted) {
-      waiting.remove().result.completeExceptionally(ephemerals().refusal(write.draft.steps()));
-      return;
-    }
-    waiting.forEach(each -> each.recounted = true);
+  private void pauseFor(Supplier<CompletableFuture<?>> work) {
     paused = true;
-    ephemerals().recount().whenComplete((unused, error) -> resume());
+    Futures.on(work.get(), unused -> resume(), error -> resume());
+  }
+
+  private boolean fits(Write write) {
+    return ephemerals().growth(write.draft.steps()) <= ephemerals().room();
   }
 
   private Settings settings() {
@@ -230,7 +218,7 @@ public final class Writer implements Session.Layer {
 
   private boolean mustWait(Write write) {
     // With no receipt, a write could overtake one that failed.
-    return (receipt == null && inFlight > 0)
+    return (!receipt.stands() && inFlight > 0)
         || (write.kind == Kind.SHARED && inFlight >= MAX_IN_FLIGHT_IF_SHARED)
         || beingChanged.stream().anyMatch(write.draft::touches);
   }
@@ -256,10 +244,7 @@ public final class Writer implements Session.Layer {
 
   private void send(List<Write> group) {
     int expectedVersion = nextVersion++;
-    List<Transaction.Step> steps = new ArrayList<>();
-    if (receipt != null) {
-      steps.add(receipt.bump(expectedVersion));
-    }
+    List<Transaction.Step> steps = new ArrayList<>(receipt.bump(expectedVersion));
     int offset = steps.size();
     for (Write write : group) {
       write.expectedVersion = expectedVersion;
@@ -340,47 +325,12 @@ public final class Writer implements Session.Layer {
       if (tamperedWith
           || Receipt.isWornOut(confirmedVersion)
           || unsettled.stream().anyMatch(write -> write.inDoubt)) {
-        retireReceipt();
+        pauseFor(() -> receipt.retire().thenAccept(this::settle));
       } else {
         settle(Optional.empty());
       }
     }
     sendMore();
-  }
-
-  private void openReceipt() {
-    paused = true;
-    Futures.on(
-        Receipt.open(session, ++receiptsMade),
-        opened -> {
-          receipt = opened.orElse(null);
-          receiptsRefused = opened.isEmpty();
-          confirmedVersion = 0;
-          nextVersion = 0;
-          resume();
-        },
-        error -> {
-          receiptsRefused = true;
-          resume();
-        });
-  }
-
-  private void retireReceipt() {
-    Receipt old = receipt;
-    receipt = null;
-    if (old == null) {
-      settle(Optional.empty());
-      return;
-    }
-    paused = true;
-    session.kernel().metrics().report(ClientMetrics::retried);
-    old.retire()
-        .exceptionally(error -> Optional.empty())
-        .thenAccept(
-            last -> {
-              settle(last);
-              resume();
-            });
   }
 
   private void resume() {
@@ -396,7 +346,8 @@ public final class Writer implements Session.Layer {
       if (!write.inDoubt) {
         waiting.addFirst(write);
       } else if (last.isEmpty()) {
-        verdicts.add(() -> write.result.completeExceptionally(unknown(write)));
+        verdicts.add(
+            () -> write.result.completeExceptionally(receipt.unknown(write.draft.lastPath())));
       } else if (write.expectedVersion < last.get().getVersion()) {
         long zxid = last.get().getMzxid();
         session.wire().limit().onTaken(write.sentBytes);
@@ -412,21 +363,6 @@ public final class Writer implements Session.Layer {
       }
     }
     // Last, since a verdict may start new writes, which belong behind those that are sent again.
-    for (int i = verdicts.size() - 1; i >= 0; i--) {
-      verdicts.get(i).run();
-    }
-  }
-
-  private OutcomeUnknownException unknown(Write write) {
-    String why =
-        session.hasEnded()
-            ? "the session ended before Docent could ask"
-            : (receiptsRefused
-                    ? "this client has no receipt under %s (give it a receiptPath that it may write to)"
-                    : "this client's receipt under %s was deleted, or undone by a restore")
-                .formatted(settings().receiptPath());
-    return new OutcomeUnknownException(
-        "The write to %s may or may not have landed: its reply was lost, and %s. Look before you repeat it."
-            .formatted(write.draft.lastPath(), why));
+    Lists.reverse(verdicts).forEach(Runnable::run);
   }
 }
