@@ -16,6 +16,7 @@ import dev.docent.core.recipe.Layout;
 import dev.docent.core.recipe.Line;
 import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Recipes;
+import dev.docent.core.recipe.Scope;
 import dev.docent.harness.Ensemble;
 import dev.docent.harness.EnsembleTest;
 import java.util.concurrent.CompletableFuture;
@@ -214,6 +215,45 @@ class KitTest {
     operator.delete(grant.path());
 
     grant.whenLost().toCompletableFuture().get(30, SECONDS);
+  }
+
+  @EnsembleTest
+  void aClaimIsNotSentUnderAGrantThatCannotBeConfirmed() throws Exception {
+    Grant.Terms takenOver =
+        new Grant.Terms() {
+          @Override
+          public Transaction guard() {
+            return new Transaction().check("/node");
+          }
+
+          @Override
+          public boolean isConfirmed() {
+            return false;
+          }
+
+          @Override
+          public CompletableFuture<Boolean> confirm(Scope scope) {
+            return completedFuture(false);
+          }
+
+          @Override
+          public CompletableFuture<?> giveBack(Scope scope, Grant.Ending how) {
+            return completedFuture(null);
+          }
+        };
+    Grant grant =
+        start(
+                s ->
+                    s.whenLeasesLast()
+                        .thenApply(v -> s.keep(s.grant("test", "/node", 1, takenOver))))
+            .get(60, SECONDS);
+    Transaction steps = new Transaction().create("/claimed", EMPTY, NodeOptions.ephemeral());
+
+    var claiming = start(s -> s.claim("test", steps, grant).thenApply(s::keep));
+
+    assertThatThrownBy(() -> claiming.get(60, SECONDS))
+        .hasCauseInstanceOf(LeaseLostException.class);
+    assertThat(operator.stat("/claimed")).isEmpty();
   }
 
   @EnsembleTest

@@ -65,7 +65,17 @@ final class Claiming {
 
   /** Completes with the token, or empty if it has not landed and may be sent again. */
   private CompletableFuture<Optional<Long>> attempt(Session session) {
-    return frame.call.isDone() ? Call.over() : guards.unlessKnownToFail(() -> send(session));
+    if (frame.call.isDone()) {
+      return Call.over();
+    }
+    // Behind a new connection may be a restored tree, in which a guard's names are another's.
+    return guards.unlessKnownToFail(
+        () ->
+            guards.provisos().stream()
+                .filter(proviso -> !proviso.isConfirmed())
+                .findFirst()
+                .map(proviso -> proviso.confirm().thenApply(stands -> Optional.<Long>empty()))
+                .orElseGet(() -> send(session)));
   }
 
   private CompletableFuture<Optional<Long>> send(Session session) {
