@@ -27,8 +27,13 @@ import org.jspecify.annotations.Nullable;
  * may start again. {@link FrameScope} makes the requests.
  */
 final class Frame {
-  /** What one run ends with when its body is to be run again. */
-  private static final class Again extends CancellationException {}
+  /** What one run ends with when its body is to be run again. Nobody sees its stack trace. */
+  private static final class Again extends CancellationException {
+    @Override
+    public synchronized Throwable fillInStackTrace() {
+      return this;
+    }
+  }
 
   final ClientRecipes recipes;
   final Call call;

@@ -100,7 +100,6 @@ class Reading implements Seen {
   }
 
   final void found(String path, Optional<Node> node) {
-    session.wire().ephemerals().onRead(path, node);
     nodes.put(path, node);
     stats.put(path, node.map(Node::stat));
   }

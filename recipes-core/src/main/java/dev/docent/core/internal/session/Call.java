@@ -1,7 +1,6 @@
 package dev.docent.core.internal.session;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Operation;
@@ -217,7 +216,9 @@ public final class Call {
 
   /** What a step of an ended call fails with. Nobody is waiting for it any more. */
   public static <T> CompletableFuture<T> over() {
-    return failedFuture(endedError());
+    CompletableFuture<T> step = Futures.pending();
+    step.completeExceptionally(endedError());
+    return step;
   }
 
   public static CancellationException endedError() {
