@@ -15,6 +15,7 @@ import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
 import dev.docent.core.recipe.parts.Holdings;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 
 /**
  * A mutex for each of any number of strings, such as user ids or file names. A key costs nothing,
@@ -31,6 +32,7 @@ import java.util.concurrent.CompletableFuture;
 public final class LocksByKey {
   private final Recipes recipes;
   private final String path;
+  private final UnaryOperator<String> nameOfKey;
   private final byte[] description;
   private final Holdings holdings;
 
@@ -44,10 +46,25 @@ public final class LocksByKey {
    *     of the client's name
    */
   public LocksByKey(DocentClient client, String path, String description) {
+    this(client, path, description, KeyNames::nameOf);
+  }
+
+  private LocksByKey(
+      DocentClient client, String path, String description, UnaryOperator<String> nameOfKey) {
     this.recipes = client.recipes();
     this.path = ZPaths.checkedBelowRoot(path);
+    this.nameOfKey = nameOfKey;
     this.description = description.getBytes(UTF_8);
     this.holdings = Holdings.reentrant(recipes);
+  }
+
+  /**
+   * Locks whose keys are appended to the path as they are, for sharing them with processes that do
+   * so, such as Spring Integration's. A slash in a key nests its node, and a key that makes no path
+   * is refused.
+   */
+  public static LocksByKey withRawKeys(DocentClient client, String path) {
+    return new LocksByKey(client, path, client.recipes().clientName(), key -> key);
   }
 
   /**
@@ -61,7 +78,7 @@ public final class LocksByKey {
 
   /** The path of the key's mutex, for a peer that uses a plain mutex or Curator's. */
   public String pathOf(String key) {
-    return ZPaths.child(path, KeyNames.nameOf(key));
+    return ZPaths.child(path, nameOfKey.apply(key));
   }
 
   @Override
