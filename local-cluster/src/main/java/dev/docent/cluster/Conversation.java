@@ -91,6 +91,7 @@ final class Conversation implements Relay.Tap {
       if (length < 2 * Integer.BYTES || length > MAX_FRAME_BYTES) {
         opaque = true;
       } else if (bytes.readableBytes() - LENGTH_BYTES >= length) {
+        link.meter.onBytes(LENGTH_BYTES + length);
         onFrame.accept(bytes.readSlice(LENGTH_BYTES + length));
       } else {
         return;

@@ -244,6 +244,11 @@ public final class Link implements AutoCloseable {
     return network.get(() -> state.meter.snapshot());
   }
 
+  /** The size of all frames so far, in both directions and with upkeep. TLS hides them. */
+  public long bytesCarried() {
+    return network.get(() -> state.meter.bytes());
+  }
+
   /** Starts the counters again from zero. */
   public void resetTraffic() {
     network.run(() -> state.meter = new Meter());

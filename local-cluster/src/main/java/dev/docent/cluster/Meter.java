@@ -9,6 +9,7 @@ final class Meter {
   private long roundTripsBegun;
   private long roundTripsDone;
   private long notifications;
+  private long bytes;
 
   /** Counts a request, and returns what to run when the client gets its reply. */
   Runnable onRequest(OpKind kind) {
@@ -20,6 +21,14 @@ final class Meter {
 
   void onNotification() {
     notifications++;
+  }
+
+  void onBytes(int count) {
+    bytes += count;
+  }
+
+  long bytes() {
+    return bytes;
   }
 
   Traffic snapshot() {
