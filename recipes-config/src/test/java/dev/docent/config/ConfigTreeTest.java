@@ -21,6 +21,7 @@ import dev.docent.harness.EnsembleTest;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
 class ConfigTreeTest extends ConfigFixture {
@@ -117,22 +118,38 @@ class ConfigTreeTest extends ConfigFixture {
   @EnsembleTest
   void aWideTreeLoadsWithBoundedRequestsInFlight(Ensemble ensemble) throws Exception {
     Transaction tree = new Transaction().create("/config", new byte[0]);
-    IntStream.range(0, 1500).forEach(n -> tree.create("/config/" + n, bytes("" + n)));
+    IntStream.range(0, 700)
+        .mapToObj(n -> "/config/" + n)
+        .forEach(path -> tree.create(path, new byte[0]).create(path + "/key", bytes("1")));
     client(ensemble).nodes().commit(tree);
     Link link = ensemble.newLink();
     DocentClient client = client(ensemble, link.connectString());
-    link.holdRepliesFrom(Request.of(OpKind.GET_DATA, "/config/"));
+    AtomicInteger reads = new AtomicInteger();
+    link.onRequest(
+        request -> {
+          if (request.touches("/config/") && request.kind() != OpKind.EXISTS) {
+            reads.addAndGet(Math.max(1, request.ops().size()));
+          }
+        });
+    var held = link.holdRepliesFrom(Request.of(OpKind.GET_DATA, "/config/"));
 
     CompletableFuture<ConfigTree<Integer>> loading =
         ConfigTree.watchAsync(client, "/config", NUMBER);
-    await().until(() -> link.traffic().requests(OpKind.GET_DATA) > 512);
+    held.await();
     // Requests keep their order, so whatever was sent before this one has been counted.
-    client.asyncNodes().stat("/");
-    await().until(() -> link.traffic().requests(OpKind.EXISTS) == 1);
-    assertThat(link.traffic().requests(OpKind.GET_DATA)).isEqualTo(1 + 512);
+    CompletableFuture<Void> marked = new CompletableFuture<>();
+    link.onRequest(
+        request -> {
+          if (request.touches("/marker")) {
+            marked.complete(null);
+          }
+        });
+    client.asyncNodes().stat("/marker");
+    marked.get();
+    assertThat(reads.get()).as("reads of nodes whose size is unknown").isBetween(1, 4);
 
     link.release();
-    assertThat(loading.get().size()).isEqualTo(1500);
+    assertThat(loading.get().size()).isEqualTo(700);
   }
 
   @EnsembleTest

@@ -72,7 +72,8 @@ public final class DocentClient implements AutoCloseable {
   /**
    * Reports the node and all its descendants as added, then each change to them.
    *
-   * <p><b>Cost:</b> up to two reads and two watches for each node, and a copy of it in memory.
+   * <p><b>Cost:</b> a copy of each node in memory, and a read for each change. Under 50 nodes, up
+   * to two reads and two watches for each; from there on one watch, and siblings share reads.
    */
   public Subscription watchTree(String path, TreeListener listener) {
     return Subscriptions.tree(recipes, ZPaths.checked(path), listener);

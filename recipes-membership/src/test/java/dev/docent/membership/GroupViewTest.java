@@ -65,24 +65,28 @@ class GroupViewTest extends GroupFixture {
   }
 
   @EnsembleTest
-  void aJoinInAGroupOfAThousandCostsOneListingAndOneRead(Ensemble ensemble) throws Exception {
+  void aJoinInAGroupOfSixThousandCostsOneReadAndUnderTwoKilobytes(Ensemble ensemble)
+      throws Exception {
     DocentClient client = client(ensemble);
-    Transaction crowd = new Transaction();
-    for (int n = 0; n < 1000; n++) {
-      crowd.create(GROUP + "/" + n, bytes(""), NodeOptions.ephemeral().withContainerParents());
+    client.nodes().create(GROUP, bytes(""), NodeOptions.persistent().withParents());
+    for (int thousand = 0; thousand < 6; thousand++) {
+      Transaction crowd = new Transaction();
+      for (int n = 0; n < 1000; n++) {
+        crowd.create(GROUP + "/" + thousand + "-" + n, bytes(""), NodeOptions.ephemeral());
+      }
+      client.nodes().commit(crowd);
     }
-    client.nodes().commit(crowd);
     Link link = ensemble.newLink();
     GroupView view = GroupView.watch(client(ensemble, link), GROUP);
-    assertThat(view.members()).hasSize(1000);
+    assertThat(view.members()).hasSize(6000);
     link.resetTraffic();
 
-    join(client, "newcomer", "");
+    join(client, "newcomer", "x".repeat(120));
 
-    assertThat(view.awaitMembers(1001, LONG)).isPresent();
-    assertThat(link.traffic().requests(OpKind.GET_CHILDREN)).isEqualTo(1);
+    assertThat(view.awaitMembers(6001, LONG)).isPresent();
+    assertThat(link.traffic().requests(OpKind.GET_CHILDREN)).isZero();
     assertThat(link.traffic().requests(OpKind.GET_DATA)).isEqualTo(1);
-    assertThat(link.traffic().requests()).isEqualTo(2);
+    assertThat(link.bytesCarried()).isBetween(120L, 2000L);
   }
 
   @EnsembleTest

@@ -57,9 +57,8 @@ public final class Followers {
   /** The observer hears nothing until this has returned. */
   public FollowedTree tree(
       String path, int depth, Predicate<String> followsName, Observer<TreeChange> observer) {
-    TreeFollower follower =
-        new TreeFollower(kernel.background(), path, depth, followsName, observer);
-    kernel.loop().execute(follower::start);
+    TreeFollower follower = new TreeFollower(kernel, path, depth, followsName, observer);
+    kernel.loop().execute(follower::walk);
     return follower;
   }
 

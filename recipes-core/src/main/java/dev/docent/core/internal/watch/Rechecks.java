@@ -1,5 +1,7 @@
 package dev.docent.core.internal.watch;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Comparators;
 import dev.docent.core.internal.session.Session;
 import dev.docent.core.recipe.Registration;
@@ -7,8 +9,11 @@ import dev.docent.core.recipe.Signal;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /**
  * Decides when a session's watches are compared with the tree, since a server's silence proves
@@ -25,46 +30,55 @@ final class Rechecks {
   private static final int MAX_IN_FLIGHT = 512;
   private static final int QUIET_SESSION_TIMEOUTS = 4;
   private static final Duration MAX_QUIET = Duration.ofSeconds(30);
+  private static final Duration FOLDER_QUIET = Duration.ofSeconds(2);
 
-  /** A watch that tells its listeners if a read shows a change that they have not heard of. */
+  /** Each kind has a queue of its own, so that a large view's checks hold up no others. */
+  enum Pace {
+    SINGLE,
+    /** One of a subtree view's many nodes. */
+    BULK,
+    /** Under a recursive watch, only a check of its parent finds a child that may not be read. */
+    FOLDER
+  }
+
+  /** Tells whom it concerns if a read shows a change that they have not heard of. */
   interface Subject {
-    /** Whether only subtree views listen, which may have so many watches that others go first. */
-    boolean isBulk();
-
-    CompletableFuture<?> rearm();
+    Pace pace();
 
     void check();
   }
 
   private final Session session;
-  private final Trickle<Subject> quiet;
-  private final Trickle<Subject> quietBulk;
-  private final Deque<Subject> unarmed = new ArrayDeque<>();
+  private final Map<Pace, Trickle<Subject>> quiet = new EnumMap<>(Pace.class);
+  private final Deque<Supplier<CompletableFuture<?>>> unarmed = new ArrayDeque<>();
   private final Signal<Session> rearmed = new Signal<>();
   private int inFlight;
   private boolean rearming;
 
   Rechecks(Session session) {
     this.session = session;
-    quiet = new Trickle<>(session.kernel().loop(), this::longestQuiet, Subject::check);
-    quietBulk = new Trickle<>(session.kernel().loop(), this::longestQuiet, Subject::check);
+    for (Pace pace : Pace.values()) {
+      quiet.put(
+          pace, new Trickle<>(session.kernel().loop(), () -> longestQuiet(pace), Subject::check));
+    }
   }
 
   /** The subject has just been found to agree with the tree. */
   void checkLater(Subject subject) {
-    (subject.isBulk() ? quiet : quietBulk).remove(subject);
-    (subject.isBulk() ? quietBulk : quiet).add(subject);
+    forget(subject);
+    requireNonNull(quiet.get(subject.pace())).add(subject);
   }
 
   void forget(Subject subject) {
-    quiet.remove(subject);
-    quietBulk.remove(subject);
+    for (Trickle<Subject> queue : quiet.values()) {
+      queue.remove(subject);
+    }
   }
 
-  void rearmAll(List<? extends Subject> subjects) {
+  /** Sends those reads in order, in place of any that the last connection left unsent. */
+  void rearmAll(List<Supplier<CompletableFuture<?>>> reads) {
     unarmed.clear();
-    subjects.stream().filter(subject -> !subject.isBulk()).forEach(unarmed::add);
-    subjects.stream().filter(Subject::isBulk).forEach(unarmed::add);
+    unarmed.addAll(reads);
     rearming = true;
     sendMore();
   }
@@ -84,7 +98,7 @@ final class Rechecks {
       return;
     }
     while (inFlight < MAX_IN_FLIGHT && !unarmed.isEmpty()) {
-      CompletableFuture<?> read = unarmed.remove().rearm();
+      CompletableFuture<?> read = unarmed.remove().get();
       if (!read.isDone()) {
         inFlight++;
         read.whenComplete(
@@ -100,7 +114,9 @@ final class Rechecks {
     }
   }
 
-  private Duration longestQuiet() {
-    return Comparators.min(session.timeout().multipliedBy(QUIET_SESSION_TIMEOUTS), MAX_QUIET);
+  private Duration longestQuiet(Pace pace) {
+    return pace == Pace.FOLDER
+        ? FOLDER_QUIET
+        : Comparators.min(session.timeout().multipliedBy(QUIET_SESSION_TIMEOUTS), MAX_QUIET);
   }
 }

@@ -6,58 +6,64 @@ import dev.docent.core.DocentException;
 import dev.docent.core.Node;
 import dev.docent.core.TreeChange;
 import dev.docent.core.internal.session.Call;
-import dev.docent.core.internal.session.Session;
+import dev.docent.core.internal.session.Kernel;
+import dev.docent.core.internal.watch.TreeEntry.Slot;
 import dev.docent.core.recipe.FollowedTree;
-import dev.docent.core.recipe.Futures;
-import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Observer;
-import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.ZPaths;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Queue;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Mirrors a subtree with a data watch and a children watch on each node. A session starts with a
- * walk from the root; after that only what an event names is read again, and slowly what failed.
+ * The copy of a subtree that outlasts sessions, and what its observer has been told. A {@link Walk}
+ * keeps it up to date: on one-shot watches until it grows large, and then on a recursive one.
  */
 final class TreeFollower implements FollowedTree {
-  private static final int MAX_IN_FLIGHT = 512;
+  /** From about here on, the listing that finds a new child weighs over 2 KB. */
+  private static final int LARGE = 50;
 
+  final TreeEntry root;
+  final Predicate<String> followsName;
   private final Call call;
   private final Observer<TreeChange> observer;
-  private final Entry root;
-  private final Predicate<String> followsName;
+  private final int large;
   private final Map<Slot, DocentException> failing = synchronizedMap(new LinkedHashMap<>());
-  private @Nullable Walk walk;
+  private int size = 1;
+  private boolean hasBeenLarge;
+  private boolean avoidsRecursion;
 
-  /** Whether the observer is to hear that the mirror is current, as soon as it is. */
+  /** Whether the observer is to hear that the copy is current, as soon as it is. */
   private boolean owesCurrent;
 
   /** Leaves out the descendants whose names fail the test, and everything under them. */
   TreeFollower(
-      Call call,
+      Kernel kernel,
       String path,
       int depth,
       Predicate<String> followsName,
       Observer<TreeChange> observer) {
-    this.call = call;
     this.followsName = followsName;
     this.observer = observer;
-    root = new Entry(null, path, depth);
+    call = kernel.background();
+    large = kernel.platform().threshold(LARGE);
+    root = new TreeEntry(null, path, depth);
   }
 
-  void start() {
-    call.onDone(root::unwatchAll);
-    awaitSession();
+  /** Starts a walk, and the next whenever one ends. */
+  void walk() {
+    call.session()
+        .thenAccept(
+            session -> {
+              Call life = call.part(true, () -> {});
+              (wantsRecursion()
+                      ? new RecursiveWalk(this, session, life)
+                      : new OneShotWalk(this, session, life))
+                  .start();
+              life.onDone(this::walk);
+            });
   }
 
   @Override
@@ -67,7 +73,7 @@ final class TreeFollower implements FollowedTree {
 
   @Override
   public boolean isBlind() {
-    return failing.containsKey(root.data) || failing.containsKey(root.listing);
+    return isFailing(root.data) || isFailing(root.listing);
   }
 
   @Override
@@ -75,309 +81,89 @@ final class TreeFollower implements FollowedTree {
     return List.copyOf(failing.values());
   }
 
+  boolean wantsRecursion() {
+    return hasBeenLarge && !avoidsRecursion;
+  }
+
+  void avoidRecursion() {
+    avoidsRecursion = true;
+  }
+
+  int size() {
+    return size;
+  }
+
+  TreeEntry addChild(TreeEntry parent, String name) {
+    if (parent.children.isEmpty()) {
+      parent.children = new HashMap<>();
+    }
+    TreeEntry child = new TreeEntry(parent, ZPaths.child(parent.path, name), parent.depth - 1);
+    parent.children.put(name, child);
+    hasBeenLarge |= ++size >= large;
+    return child;
+  }
+
+  void update(TreeEntry entry, Node node) {
+    // Known before the listing, which would set a one-shot watch for nothing.
+    int unlisted = entry.depth > 0 ? node.stat().getNumChildren() - entry.children.size() : 0;
+    hasBeenLarge |= size + unlisted >= large;
+    Node before = entry.node;
+    if (!node.equals(before)) {
+      entry.node = node;
+      observer.onChange(
+          before == null ? new TreeChange.Added(node) : new TreeChange.Changed(before, node));
+    }
+  }
+
+  void removeChildren(TreeEntry entry) {
+    if (!entry.children.isEmpty()) {
+      List.copyOf(entry.children.values()).forEach(this::remove);
+    }
+    entry.listing.clear();
+    excuse(entry.listing);
+  }
+
+  /** The root's entry stays, to hear of its return. */
+  void remove(TreeEntry entry) {
+    removeChildren(entry);
+    if (entry.parent != null) {
+      excuse(entry.data);
+      entry.data.clear();
+      entry.parent.children.remove(ZPaths.name(entry.path));
+      size--;
+    }
+    Node last = entry.node;
+    entry.node = null;
+    if (last != null) {
+      observer.onChange(new TreeChange.Removed(last));
+    }
+  }
+
+  boolean isFailing(Slot slot) {
+    return !failing.isEmpty() && failing.containsKey(slot);
+  }
+
+  void fail(Slot slot, DocentException cause) {
+    if (failing.putIfAbsent(slot, cause) == null) {
+      observer.onError(cause);
+    }
+  }
+
   /** Forgets the slot's error, and returns whether it had one. */
-  private boolean excuse(Slot slot) {
-    boolean failed = failing.remove(slot) != null;
+  boolean excuse(Slot slot) {
+    boolean failed = !failing.isEmpty() && failing.remove(slot) != null;
     owesCurrent |= failed;
     return failed;
   }
 
-  private void awaitSession() {
-    call.session()
-        .thenAccept(
-            session -> {
-              Walk started = new Walk(session);
-              walk = started;
-              Call part = started.life;
-              part.onDone(session.onEnd(started::stop)::cancel);
-              part.onDone(Watches.of(session).rechecks().onRearmed(started::onRearmed)::cancel);
-              started.want(root.data, true, started.urgent);
-              started.sendMore();
-            });
+  void onBehind() {
+    owesCurrent = true;
   }
 
-  /** One node of the mirror. */
-  private final class Entry {
-    final @Nullable Entry parent;
-    final String path;
-    final int depth;
-    final Slot data = new Slot(this);
-    final Slot listing = new Slot(this);
-    Map<String, Entry> children = Map.of();
-    @Nullable Node node;
-
-    Entry(@Nullable Entry parent, String path, int depth) {
-      this.parent = parent;
-      this.path = path;
-      this.depth = depth;
-    }
-
-    void unwatchAll() {
-      children.values().forEach(Entry::unwatchAll);
-      data.clear();
-      listing.clear();
-    }
-
-    void empty() {
-      List.copyOf(children.values()).forEach(Entry::remove);
-      listing.clear();
-      excuse(listing);
-    }
-
-    void remove() {
-      empty();
-      if (parent != null) {
-        excuse(data);
-        data.clear();
-        parent.children.remove(ZPaths.name(path));
-      }
-      Node last = node;
-      node = null;
-      if (last != null) {
-        observer.onChange(new TreeChange.Removed(last));
-      }
-    }
-  }
-
-  /** One of a node's two watches: queued, being read or armed while it has a read. */
-  private static final class Slot {
-    final Entry entry;
-    @Nullable Read read;
-
-    Slot(Entry entry) {
-      this.entry = entry;
-    }
-
-    void clear() {
-      if (read != null) {
-        read.cancel();
-      }
-    }
-  }
-
-  private static final class Read {
-    final Slot slot;
-
-    /** Whether the mirror is not current until this read is in. */
-    final boolean initial;
-
-    Registration watch = Registration.NONE;
-    Runnable finish = () -> {};
-    boolean answered;
-
-    Read(Slot slot, boolean initial) {
-      this.slot = slot;
-      this.initial = initial;
-    }
-
-    boolean isWanted() {
-      return slot.read == this;
-    }
-
-    void cancel() {
-      slot.read = null;
-      watch.cancel();
-      finish.run();
-    }
-  }
-
-  /** The reads of one session. */
-  private final class Walk {
-    final Session session;
-    final Queue<Read> urgent = new ArrayDeque<>();
-
-    /** Listings of nodes known to be childless. They only set a watch, so the rest goes first. */
-    final Queue<Read> idle = new ArrayDeque<>();
-
-    final Call life = call.part(true, () -> {});
-    final Trickle<Read> retries;
-    int inFlight;
-    int initialLeft;
-
-    Walk(Session session) {
-      this.session = session;
-      retries =
-          new Trickle<>(
-              session.kernel().loop(),
-              () -> Followers.PAUSE_AFTER_ERROR,
-              read -> renew(read, true));
-    }
-
-    void stop() {
-      walk = null;
-      life.end();
-      root.unwatchAll();
-      awaitSession();
-    }
-
-    void onRearmed() {
-      owesCurrent = true;
-      reportIfCurrent();
-    }
-
-    boolean isRearming() {
-      return Watches.of(session).rechecks().isRearming();
-    }
-
-    void want(Slot slot, boolean initial, Queue<Read> queue) {
-      if (slot.read == null) {
-        slot.read = new Read(slot, initial);
-        initialLeft += initial ? 1 : 0;
-        owesCurrent |= initial;
-        queue.add(slot.read);
-      }
-    }
-
-    void sendMore() {
-      while (walk == this && !call.isDone() && inFlight < MAX_IN_FLIGHT) {
-        Read read = urgent.isEmpty() && initialLeft == 0 ? idle.poll() : urgent.poll();
-        if (read == null) {
-          return;
-        }
-        if (read.isWanted()) {
-          send(read);
-        } else {
-          count(read);
-        }
-      }
-    }
-
-    void send(Read read) {
-      Entry entry = read.slot.entry;
-      Watches watches = Watches.of(session);
-      Watches.BulkListener renew = event -> renew(read, isRearming());
-      if (read.slot == entry.listing) {
-        await(read, watches.childrenIfPresent(entry.path, renew), found -> onListing(read, found));
-      } else if (entry == root) {
-        await(read, watches.data(entry.path, renew), found -> onData(read, found));
-      } else {
-        await(read, watches.dataIfPresent(entry.path, renew), found -> onData(read, found));
-      }
-    }
-
-    <T> void await(Read read, Watch<T> watch, Consumer<T> handler) {
-      inFlight++;
-      read.watch = watch;
-      read.finish =
-          () -> {
-            read.finish = () -> {};
-            inFlight--;
-            // Later, so that what this read found is reported, and its follow-ups counted, first.
-            session.kernel().loop().execute(() -> afterRead(read));
-          };
-      Futures.on(
-          watch.result(),
-          found -> {
-            read.finish.run();
-            read.answered = true;
-            boolean recovered = excuse(read.slot);
-            handler.accept(found);
-            if (recovered) {
-              // The others probably failed for the same reason.
-              retries.hurryOne();
-            }
-          },
-          error -> {
-            read.finish.run();
-            DocentException cause = Followers.asDocentException(error);
-            if (failing.putIfAbsent(read.slot, cause) == null) {
-              observer.onError(cause);
-            }
-            if (read.isWanted()) {
-              retries.add(read);
-              read.watch = () -> retries.remove(read);
-            }
-          });
-    }
-
-    void afterRead(Read read) {
-      if (walk == this && !call.isDone()) {
-        count(read);
-        sendMore();
-      }
-    }
-
-    void count(Read read) {
-      initialLeft -= read.initial ? 1 : 0;
-      reportIfCurrent();
-    }
-
-    void reportIfCurrent() {
-      if (owesCurrent && initialLeft == 0 && session.isConnected() && !isRearming() && !isBlind()) {
-        owesCurrent = false;
-        observer.onCurrent();
-      }
-    }
-
-    void renew(Read spent, boolean initial) {
-      if (spent.isWanted()) {
-        spent.slot.read = null;
-        want(spent.slot, initial || isBlind(), urgent);
-        sendMore();
-      }
-    }
-
-    void onData(Read read, Optional<Node> found) {
-      Entry entry = read.slot.entry;
-      if (found.isEmpty()) {
-        entry.remove();
-        return;
-      }
-      Node before = entry.node;
-      Node node = found.get();
-      entry.node = node;
-      if (entry.depth > 0 && node.stat().getEphemeralOwner() == 0) {
-        boolean childless = node.stat().getNumChildren() == 0 && entry.children.isEmpty();
-        boolean canWait = childless && !failing.containsKey(entry.listing);
-        want(entry.listing, read.initial && !canWait, canWait ? idle : urgent);
-      } else {
-        entry.empty();
-      }
-      if (before == null) {
-        observer.onChange(new TreeChange.Added(node));
-      } else if (!before.equals(node)) {
-        observer.onChange(new TreeChange.Changed(before, node));
-      }
-    }
-
-    void onListing(Read read, Optional<Listing> found) {
-      Entry entry = read.slot.entry;
-      if (found.isEmpty()) {
-        // No watch was left. The node's data watch reports the deletion, and lists any successor.
-        read.slot.read = null;
-        Read data = entry.data.read;
-        // Unless a restore brings the node back before that watch has been compared with the tree.
-        if (data != null && data.answered) {
-          data.cancel();
-          want(entry.data, true, urgent);
-        }
-      }
-      List<String> names = Listing.namesOf(found);
-      List<String> newNames = new ArrayList<>();
-      int kept = 0;
-      // One look-up for each name, since every join and leave of a large group comes through here.
-      for (String name : names) {
-        Entry child = entry.children.get(name);
-        if (child != null) {
-          kept++;
-          want(child.data, read.initial, urgent);
-        } else if (followsName.test(name)) {
-          newNames.add(name);
-        }
-      }
-      if (kept < entry.children.size()) {
-        Map<String, Entry> gone = new HashMap<>(entry.children);
-        names.forEach(gone::remove);
-        gone.values().forEach(Entry::remove);
-      }
-      if (entry.children.isEmpty()) {
-        entry.children = newNames.isEmpty() ? Map.of() : new HashMap<>();
-      }
-      for (String name : newNames) {
-        Entry child = new Entry(entry, ZPaths.child(entry.path, name), entry.depth - 1);
-        entry.children.put(name, child);
-        want(child.data, read.initial, urgent);
-      }
+  void onCaughtUp() {
+    if (owesCurrent && !isBlind()) {
+      owesCurrent = false;
+      observer.onCurrent();
     }
   }
 }

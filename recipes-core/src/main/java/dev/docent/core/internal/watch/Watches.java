@@ -6,11 +6,12 @@ import dev.docent.core.Node;
 import dev.docent.core.internal.session.Listings;
 import dev.docent.core.internal.session.Session;
 import dev.docent.core.internal.session.SessionEnded;
+import dev.docent.core.internal.watch.Rechecks.Pace;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.Signal;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.zookeeper.Watcher.Event.EventType;
 import org.apache.zookeeper.Watcher.WatcherType;
 import org.apache.zookeeper.data.Stat;
@@ -41,12 +43,14 @@ public final class Watches implements Session.Layer {
 
   private final Session session;
   private final Rechecks rechecks;
+  private final RecursiveWatches recursive;
   private final Table data = new Table(WatcherType.Data);
   private final Table children = new Table(WatcherType.Children);
 
   private Watches(Session session) {
     this.session = session;
     rechecks = new Rechecks(session);
+    recursive = new RecursiveWatches(session, this::rearm);
   }
 
   public static Watches of(Session session) {
@@ -55,7 +59,8 @@ public final class Watches implements Session.Layer {
 
   /** Reads a node and watches for its change or deletion. If it is missing, nothing is watched. */
   public Watch<Optional<Node>> dataIfPresent(String path, Consumer<EventType> listener) {
-    return data.arm(path, () -> session.wire().get(path, true), Sighting::of, false, listener);
+    return data.arm(
+        path, () -> session.wire().get(path, needsDataWatch(path)), Sighting::of, false, listener);
   }
 
   /** Lists a node and watches its children. If it is missing, nothing is watched. */
@@ -65,7 +70,8 @@ public final class Watches implements Session.Layer {
 
   /** Looks a node up and watches for its creation, change or deletion. */
   public Watch<Optional<Stat>> existence(String path, Consumer<EventType> listener) {
-    return data.arm(path, () -> session.wire().stat(path, true), Sighting::of, true, listener);
+    return data.arm(
+        path, () -> session.wire().stat(path, needsDataWatch(path)), Sighting::of, true, listener);
   }
 
   /** As {@link #dataIfPresent}, but a missing node is watched for its creation. */
@@ -82,12 +88,34 @@ public final class Watches implements Session.Layer {
     return rechecks;
   }
 
+  RecursiveWatches recursive() {
+    return recursive;
+  }
+
+  @Override
+  public void beforeRetries() {
+    recursive.onConnected();
+  }
+
   /** Arms every watch afresh, by a read. It needs nothing from the connection before. */
   @Override
   public void afterRetries() {
-    List<Shared> all = new ArrayList<>(data.byPath.values());
-    all.addAll(children.byPath.values());
-    rechecks.rearmAll(all);
+    rechecks.rearmAll(
+        Stream.concat(data.byPath.values().stream(), children.byPath.values().stream())
+            .sorted(Comparator.comparing(Shared::pace))
+            .<Supplier<CompletableFuture<?>>>map(
+                shared -> () -> shared.listeners.isEmpty() ? Futures.done() : shared.rearm())
+            .toList());
+  }
+
+  /** After a request that may have ended the path's watches, even those of unanswered reads. */
+  private void rearm(String path) {
+    for (Table table : List.of(data, children)) {
+      Shared shared = table.byPath.get(path);
+      if (shared != null && !shared.isUnused()) {
+        shared.rearm();
+      }
+    }
   }
 
   @Override
@@ -100,6 +128,7 @@ public final class Watches implements Session.Layer {
       Shared onData = data.spend(path);
       tell(onData, type);
       tell(onChildren, type);
+      recursive.onEvent(type, path);
     } else if (type == EventType.NodeChildrenChanged) {
       tell(children.spend(path), type);
     }
@@ -112,6 +141,11 @@ public final class Watches implements Session.Layer {
     }
   }
 
+  /** A recursive watch stands in for it, and would be harmed by it. */
+  private boolean needsDataWatch(String path) {
+    return !recursive.isAt(path);
+  }
+
   private Supplier<CompletableFuture<Optional<Listing>>> listing(String path) {
     return Listings.limited(session, path, () -> session.wire().children(path, true));
   }
@@ -121,7 +155,7 @@ public final class Watches implements Session.Layer {
     if (data.isReading(path) || children.isReading(path)) {
       return;
     }
-    boolean ofData = data.dropUnused(path);
+    boolean ofData = data.dropUnused(path) && needsDataWatch(path);
     boolean ofChildren = children.dropUnused(path);
     if (ofData && ofChildren) {
       session.wire().removeWatch(path, WatcherType.Any);
@@ -233,12 +267,11 @@ public final class Watches implements Session.Layer {
     }
 
     @Override
-    public boolean isBulk() {
-      return bulk;
+    public Pace pace() {
+      return bulk ? Pace.BULK : Pace.SINGLE;
     }
 
-    @Override
-    public CompletableFuture<?> rearm() {
+    CompletableFuture<?> rearm() {
       return table == data ? lookUp() : recheck(listing(path), Sighting::of, true);
     }
 
@@ -250,16 +283,15 @@ public final class Watches implements Session.Layer {
     // On one connection a stat shows any change of children, so only data watches need setting
     // again: a node that came and went unreported has spent the watch for its creation.
     CompletableFuture<?> lookUp() {
-      return recheck(() -> session.wire().stat(path, table == data), Sighting::of, table == data);
+      boolean arms = table == data;
+      return recheck(
+          () -> session.wire().stat(path, arms && needsDataWatch(path)), Sighting::of, arms);
     }
 
     <T> CompletableFuture<?> recheck(
         Supplier<CompletableFuture<Optional<T>>> read,
         Function<T, Sighting> sighting,
         boolean arms) {
-      if (listeners.isEmpty()) {
-        return Futures.done();
-      }
       readsInFlight++;
       return session
           .retrying(read)
