@@ -58,6 +58,7 @@ public final class BenchMain implements Callable<Integer> {
     groups.add(QueueKindRows.all());
     groups.add(TopicRows.all());
     groups.add(ConfigRows.all());
+    groups.add(ViewRows.all());
     groups.add(ServiceRows.all());
     groups.add(CommandRows.all());
     groups.add(TransferRows.all());
