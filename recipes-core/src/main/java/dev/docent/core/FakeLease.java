@@ -16,6 +16,7 @@ public class FakeLease implements Lease {
   private final long token;
   private final CompletableFuture<Void> lost = new CompletableFuture<>();
   private final List<Transaction> committed = new CopyOnWriteArrayList<>();
+  private volatile LeaseGuard guard = new LeaseGuard(List.of());
   private volatile boolean closed;
 
   public FakeLease(long token) {
@@ -25,6 +26,11 @@ public class FakeLease implements Lease {
   /** Ends it as an expiry would. What waits on {@link #whenLost()} runs on the calling thread. */
   public void lose() {
     lost.complete(null);
+  }
+
+  /** Replaces the guard that it exports, which has no checks and so lets every write pass. */
+  public void setGuard(LeaseGuard guard) {
+    this.guard = guard;
   }
 
   public boolean isClosed() {
@@ -63,9 +69,7 @@ public class FakeLease implements Lease {
   /** Returns the paths of the creates as they were given, with no sequence numbers. */
   @Override
   public List<String> commit(Transaction transaction) {
-    if (!isValid()) {
-      throw new LeaseLostException("The fake lease with token " + token + " no longer stands.");
-    }
+    checkStands();
     committed.add(new Transaction().addAll(transaction));
     return transaction.steps().stream()
         .filter(Transaction.Create.class::isInstance)
@@ -83,6 +87,12 @@ public class FakeLease implements Lease {
   }
 
   @Override
+  public LeaseGuard exportGuard() {
+    checkStands();
+    return guard;
+  }
+
+  @Override
   public void close() {
     closed = true;
     lost.cancel(false);
@@ -92,5 +102,11 @@ public class FakeLease implements Lease {
   public CompletableFuture<Void> closeAsync() {
     close();
     return completedFuture(null);
+  }
+
+  private void checkStands() {
+    if (!isValid()) {
+      throw new LeaseLostException("The fake lease with token " + token + " no longer stands.");
+    }
   }
 }

@@ -46,6 +46,19 @@ public interface Lease extends AutoCloseable {
   CompletableFuture<List<String>> commitAsync(Transaction transaction);
 
   /**
+   * What {@link #commit} checks, for a transaction of Curator, ZooKeeper's own client or another
+   * process. Answered locally, and good for as long as the lease stands.
+   *
+   * <p><b>Not promised:</b> that {@link #close()} waits for such a transaction. One that arrives
+   * after the release fails.
+   *
+   * @throws LeaseLostException if the lease is lost or closed
+   */
+  default LeaseGuard exportGuard() {
+    throw new UnsupportedOperationException(getClass().getName() + " has no guard to export");
+  }
+
+  /**
    * Gives the lease up. Returns once the ensemble has committed that, or at once when disconnected;
    * the clean-up then goes on in the background. Closing a lost or closed lease is harmless.
    */

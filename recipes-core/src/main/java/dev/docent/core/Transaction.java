@@ -2,11 +2,14 @@ package dev.docent.core;
 
 import dev.docent.core.recipe.ZPaths;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes that commit together or not at all. Each step sees the effects of those before it. Build
- * it on one thread; a commit takes a copy.
+ * it on one thread; a commit takes a copy. Two are equal if their steps are, data included.
  */
 public final class Transaction {
   /** Matches whatever version the node has. */
@@ -18,10 +21,46 @@ public final class Transaction {
   }
 
   /** Creates a node. */
-  public record Create(String path, byte[] data, NodeOptions options) implements Step {}
+  public record Create(String path, byte[] data, NodeOptions options) implements Step {
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Create that
+          && path.equals(that.path)
+          && Arrays.equals(data, that.data)
+          && options.equals(that.options);
+    }
+
+    @Override
+    public int hashCode() {
+      return Objects.hash(path, Arrays.hashCode(data), options);
+    }
+
+    @Override
+    public String toString() {
+      return "Create[path=%s, data=%s, options=%s]".formatted(path, outline(data), options);
+    }
+  }
 
   /** Replaces a node's data. */
-  public record SetData(String path, byte[] data, int version) implements Step {}
+  public record SetData(String path, byte[] data, int version) implements Step {
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof SetData that
+          && path.equals(that.path)
+          && Arrays.equals(data, that.data)
+          && version == that.version;
+    }
+
+    @Override
+    public int hashCode() {
+      return Objects.hash(path, Arrays.hashCode(data), version);
+    }
+
+    @Override
+    public String toString() {
+      return "SetData[path=%s, data=%s, version=%d]".formatted(path, outline(data), version);
+    }
+  }
 
   /** Deletes a childless node. */
   public record Delete(String path, int version) implements Step {}
@@ -84,5 +123,25 @@ public final class Transaction {
 
   public List<Step> steps() {
     return List.copyOf(steps);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Transaction that && steps.equals(that.steps);
+  }
+
+  @Override
+  public int hashCode() {
+    return steps.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return "Transaction" + steps;
+  }
+
+  /** Not the data itself, which may be a secret. */
+  private static String outline(byte[] data) {
+    return data.length + " bytes";
   }
 }

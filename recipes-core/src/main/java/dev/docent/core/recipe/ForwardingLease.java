@@ -1,6 +1,7 @@
 package dev.docent.core.recipe;
 
 import dev.docent.core.Lease;
+import dev.docent.core.LeaseGuard;
 import dev.docent.core.Transaction;
 import java.util.List;
 import java.util.Optional;
@@ -50,6 +51,11 @@ public abstract class ForwardingLease implements Lease {
   @Override
   public CompletableFuture<List<String>> commitAsync(Transaction transaction) {
     return grant.commitAsync(transaction);
+  }
+
+  @Override
+  public LeaseGuard exportGuard() {
+    return grant.exportGuard();
   }
 
   @Override

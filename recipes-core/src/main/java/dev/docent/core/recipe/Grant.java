@@ -20,7 +20,11 @@ public interface Grant extends Held, Lease {
 
   /** What makes a grant of a recipe's own design. */
   interface Terms {
-    /** Steps that pass only while the grant stands, such as a check of a name never reused. */
+    /**
+     * Checks that pass only while the grant stands, such as of a name never reused. They are
+     * {@linkplain Lease#exportGuard exported} too, so they must not change, and any thread may ask
+     * for them.
+     */
     Transaction guard();
 
     /**

@@ -11,6 +11,7 @@ import dev.docent.core.TreeChange;
 import dev.docent.simulation.Commit;
 import dev.docent.simulation.CommittedTree;
 import dev.docent.simulation.Fault;
+import dev.docent.simulation.SimulatedClient;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -121,7 +122,19 @@ final class Holders {
                 FENCED + "/" + value,
                 value.getBytes(UTF_8),
                 NodeOptions.persistent().withParents());
+    if (writer != null && lease.isValid() && run.sim.random().nextInt(3) == 0) {
+      return writeFromElsewhere(actor, lease.exportGuard().transaction().addAll(write), value);
+    }
     return guardedWrites.track(value, actor.call("guarded write", lease.commitAsync(write)));
+  }
+
+  /** In no order with the lease's own writes, and perhaps after its end. */
+  private CompletableFuture<?> writeFromElsewhere(Actor actor, Transaction fenced, String value) {
+    List<SimulatedClient> clients = run.sim.clients();
+    SimulatedClient other = clients.get(run.sim.random().nextInt(clients.size()));
+    actor.note(() -> "has " + other + " write " + value + " under its guard");
+    guardedWrites.track(value, other.docent().asyncNodes().commit(fenced));
+    return actor.pause();
   }
 
   /** The lock's own path is a container, which the ensemble would reap with its data. */

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.docent.core.ConflictException;
 import dev.docent.core.Lease;
+import dev.docent.core.LeaseGuard;
 import dev.docent.core.LeaseLostException;
 import dev.docent.core.Node;
 import dev.docent.core.Transaction;
@@ -12,6 +13,7 @@ import dev.docent.core.internal.session.Kernel;
 import dev.docent.core.internal.session.Leases;
 import dev.docent.core.internal.session.Session;
 import dev.docent.core.internal.session.SessionEnded;
+import dev.docent.core.internal.settings.Servers;
 import dev.docent.core.internal.write.Keepers;
 import dev.docent.core.internal.write.Proviso;
 import dev.docent.core.internal.write.Writer;
@@ -218,6 +220,19 @@ public abstract class Tenure implements Grant {
   @Override
   public final CompletableFuture<List<String>> commitAsync(Transaction transaction) {
     return commitOperation(transaction).async();
+  }
+
+  @Override
+  public final LeaseGuard exportGuard() {
+    if (!isValid()) {
+      throw lostError();
+    }
+    Servers servers = session.kernel().settings().servers();
+    return new LeaseGuard(
+        guard().steps().stream()
+            .map(Transaction.Check.class::cast)
+            .map(check -> new Transaction.Check(servers.toServer(check.path()), check.version()))
+            .toList());
   }
 
   @Override

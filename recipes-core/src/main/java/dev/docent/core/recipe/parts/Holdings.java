@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import dev.docent.core.Lease;
+import dev.docent.core.LeaseGuard;
 import dev.docent.core.LeaseLostException;
 import dev.docent.core.Transaction;
 import dev.docent.core.recipe.ForwardingLease;
@@ -196,6 +197,14 @@ public final class Holdings {
       return closedWhileValid.isDone()
           ? CompletableFuture.failedFuture(closedError())
           : held.commitAsync(transaction);
+    }
+
+    @Override
+    public LeaseGuard exportGuard() {
+      if (closedWhileValid.isDone()) {
+        throw closedError();
+      }
+      return held.exportGuard();
     }
 
     @Override
