@@ -63,6 +63,14 @@ public final class AsyncNodes {
     return operations.set(path, data, version).async();
   }
 
+  public CompletableFuture<Boolean> createOrSet(String path, byte[] data) {
+    return createOrSet(path, data, NodeOptions.persistent().withParents());
+  }
+
+  public CompletableFuture<Boolean> createOrSet(String path, byte[] data, NodeOptions options) {
+    return operations.createOrSet(path, data, options).async();
+  }
+
   public CompletableFuture<Boolean> delete(String path) {
     return delete(path, Transaction.ANY_VERSION);
   }

@@ -65,6 +65,22 @@ public final class Nodes {
     operations.set(path, data, version).await();
   }
 
+  /** As {@link #createOrSet(String, byte[], NodeOptions)}, with a persistent node and parents. */
+  public boolean createOrSet(String path, byte[] data) throws InterruptedException {
+    return createOrSet(path, data, NodeOptions.persistent().withParents());
+  }
+
+  /**
+   * Sets the node's data, or creates the node if it is missing, and returns whether it was created.
+   * A node that is there keeps its kind, owner and ACL.
+   *
+   * <p><b>Cost:</b> more round trips if it is missing.
+   */
+  public boolean createOrSet(String path, byte[] data, NodeOptions options)
+      throws InterruptedException {
+    return operations.createOrSet(path, data, options).await();
+  }
+
   /** Deletes a childless node, and returns whether it was there. */
   public boolean delete(String path) throws InterruptedException {
     return delete(path, Transaction.ANY_VERSION);

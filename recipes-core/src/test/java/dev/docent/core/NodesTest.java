@@ -12,9 +12,13 @@ import dev.docent.core.ConflictException.Reason;
 import dev.docent.harness.Ensemble;
 import dev.docent.harness.EnsembleTest;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import org.apache.zookeeper.ZooDefs;
+import org.junit.jupiter.api.Test;
 
 class NodesTest {
   @EnsembleTest
@@ -33,6 +37,48 @@ class NodesTest {
     assertThatThrownBy(() -> nodes.create("/b/c", EMPTY)).hasMessageContaining("withParents");
     assertThat(nodes.delete("/a", 1)).isTrue();
     assertThat(nodes.delete("/a")).isFalse();
+  }
+
+  @EnsembleTest
+  void createOrSetDoesWhicheverIsNeededAndKeepsItsPlaceAmongWrites(Ensemble ensemble)
+      throws Exception {
+    DocentClient client = client(ensemble);
+    Nodes nodes = client.nodes();
+
+    assertThat(nodes.createOrSet("/a/b", bytes("one"))).isTrue();
+    assertThat(nodes.createOrSet("/a/b", bytes("two"), NodeOptions.ephemeral())).isFalse();
+    assertThat(nodes.get("/a/b").orElseThrow())
+        .matches(node -> node.text().equals("two") && node.stat().getEphemeralOwner() == 0);
+    assertThatThrownBy(() -> nodes.createOrSet("/x/y", EMPTY, NodeOptions.persistent()))
+        .hasMessageContaining("withParents");
+    assertThatThrownBy(() -> nodes.createOrSet("/a", EMPTY, NodeOptions.persistent().sequential()))
+        .hasMessageContaining("Use create");
+
+    AsyncNodes async = client.asyncNodes();
+    List<CompletableFuture<Boolean>> calls = new ArrayList<>();
+    for (int i = 0; i < 20; i++) {
+      calls.add(async.createOrSet("/c/d", bytes("first")));
+      calls.add(async.createOrSet("/c/d", bytes("second")).thenApply(created -> !created));
+      calls.add(async.delete("/c/d", 1));
+    }
+    assertThat(calls).allMatch(CompletableFuture::join);
+  }
+
+  @Test
+  void transactionsAreEqualByTheirStepsAndShowNoData() {
+    Supplier<Transaction> steps =
+        () -> new Transaction().create("/a", bytes("secret")).set("/a", bytes("secret"), 0);
+
+    assertThat(steps.get()).isEqualTo(steps.get()).hasSameHashCodeAs(steps.get());
+    assertThat(steps.get())
+        .isNotIn(
+            steps.get().check("/a"),
+            new Transaction().create("/a", bytes("other")).set("/a", bytes("secret"), 0),
+            new Transaction().create("/a", bytes("secret")).set("/a", bytes("other"), 0),
+            new Transaction().create("/a", bytes("secret")).set("/a", bytes("secret"), 1));
+    assertThat(steps.get().toString())
+        .contains("SetData[path=/a, data=6 bytes, version=0]")
+        .doesNotContain("secret");
   }
 
   @EnsembleTest(ttlNodes = true)

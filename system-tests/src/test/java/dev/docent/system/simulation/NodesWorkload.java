@@ -11,8 +11,10 @@ import dev.docent.core.TreeChange;
 import dev.docent.simulation.Commit;
 import dev.docent.simulation.SimulatedClient;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -33,6 +35,7 @@ final class NodesWorkload extends Workload {
   private final Map<String, Call> calls = new HashMap<>();
   private final Map<SimulatedClient, Call> lastLanded = new HashMap<>();
   private final Map<String, String> landedAt = new HashMap<>();
+  private final Set<String> created = new HashSet<>();
 
   NodesWorkload(Run run) {
     super(run);
@@ -46,6 +49,7 @@ final class NodesWorkload extends Workload {
             () -> write(actor, "set", (nodes, data) -> nodes.set(NODE, data)),
             () -> write(actor, "create", (nodes, data) -> nodes.create(NODE, data, WITH_PARENTS)),
             () -> createSequential(actor),
+            () -> createOrSet(actor),
             () -> write(actor, "commit", (nodes, data) -> nodes.commit(replacement(data))),
             () -> write(actor, "set if unchanged", (n, data) -> n.set(NODE, data, version())));
     Consumer<Optional<Node>> neverGoesBack = node.inOrder();
@@ -79,15 +83,35 @@ final class NodesWorkload extends Workload {
         actor,
         "create sequential",
         (nodes, data) -> {
-          CompletableFuture<String> created =
-              nodes.create("/n/s-", data, WITH_PARENTS.sequential());
-          created.thenAccept(
+          CompletableFuture<String> named = nodes.create("/n/s-", data, WITH_PARENTS.sequential());
+          named.thenAccept(
               path ->
                   run.check(
                       path.equals(landedAt.get(new String(data, UTF_8)))
                           || run.wasRestoredSince(began),
                       () -> actor + " was told " + path + ", which is not its node"));
-          return created;
+          return named;
+        });
+  }
+
+  /** It never meets a conflict, and says truly which of the two it did. */
+  private CompletableFuture<?> createOrSet(Actor actor) {
+    long began = run.now();
+    String path = "/n/p/" + random.nextInt(4);
+    return write(
+        actor,
+        "create or set",
+        (nodes, data) -> {
+          CompletableFuture<Boolean> call = nodes.createOrSet(path, data);
+          call.whenComplete(
+              (made, error) ->
+                  run.check(
+                      error != null
+                          ? !(Outcome.cause(error) instanceof ConflictException)
+                          : made == created.contains(new String(data, UTF_8))
+                              || run.wasRestoredSince(began),
+                      () -> actor + " was told " + made + " or " + error + " of " + path));
+          return call;
         });
   }
 
@@ -128,6 +152,9 @@ final class NodesWorkload extends Workload {
       if (call != null && !commit.isForced() && !(change instanceof TreeChange.Removed)) {
         writes.landed(value);
         landedAt.put(value, change.node().path());
+        if (change instanceof TreeChange.Added) {
+          created.add(value);
+        }
         Call before = lastLanded.put(call.client, call);
         run.check(
             before == null || before.number < call.number || run.wasRestoredSince(call.time),

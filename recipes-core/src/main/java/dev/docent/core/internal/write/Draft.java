@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.zookeeper.CreateMode;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A transaction as it is sent: the caller's steps, creates for the parents that turn out to be
@@ -25,6 +26,9 @@ final class Draft {
 
   /** For each step, its index in the caller's transaction. */
   private final List<Integer> origins = new ArrayList<>();
+
+  /** For a create-or-set: whichever of the two is not the last step at present. */
+  Transaction.@Nullable Step alternative;
 
   Draft(Transaction transaction) {
     steps = new ArrayList<>(transaction.steps());
@@ -63,6 +67,10 @@ final class Draft {
     if (reason == Reason.NODE_EXISTS && origins.get(failed) == PARENT) {
       steps.remove(failed);
       origins.remove(failed);
+      return true;
+    }
+    if (alternative != null && (reason == Reason.NO_NODE || reason == Reason.NODE_EXISTS)) {
+      alternative = steps.set(failed, alternative);
       return true;
     }
     if (reason != Reason.NO_PARENT || !(steps.get(failed) instanceof Transaction.Create create)) {

@@ -170,6 +170,9 @@ public final class Keepers {
     List<CompletableFuture<Void>> pending = new ArrayList<>(0);
     stored.forEach(
         (step, known) -> {
+          if (committed.created(step).isPresent()) {
+            return; // A create-or-set made the node, as what its caller chose.
+          }
           String path = steps.get(step).path();
           CompletableFuture<Void> kept =
               committed

@@ -1,5 +1,6 @@
 package dev.docent.core.internal.write;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -75,6 +76,18 @@ public record NodeOperations(Kernel kernel, Duration timeout) {
     Transaction set = new Transaction().set(path, data, version);
     return change(
         "set " + path, (session, call) -> Futures.discard(writeShared(session, call, set)));
+  }
+
+  public Operation<Boolean> createOrSet(String path, byte[] data, NodeOptions options) {
+    checkArgument(!options.mode().isSequential(), "A sequential node is always new. Use create.");
+    Transaction set = new Transaction().set(path, data);
+    Transaction.Step create = new Transaction().create(path, data, options).steps().get(0);
+    return change(
+        "create or set " + path,
+        (session, call) ->
+            Keepers.of(session)
+                .around(set.steps(), 0, () -> Writer.of(session).writeOrCreate(call, set, create))
+                .thenApply(committed -> committed.created(0).isPresent()));
   }
 
   public Operation<Boolean> delete(String path, int version) {

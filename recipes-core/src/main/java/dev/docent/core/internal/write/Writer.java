@@ -103,6 +103,14 @@ public final class Writer implements Session.Layer {
     return enqueue(write);
   }
 
+  /** The same for one set, which becomes that create if its node is missing. */
+  CompletableFuture<Committed> writeOrCreate(Call call, Transaction set, Transaction.Step create) {
+    Write write = new Write(call, set, Kind.SHARED);
+    write.bytes = Requests.weigh(settings(), write.draft.steps());
+    write.draft.alternative = create;
+    return enqueue(write);
+  }
+
   @Override
   public void beforeRetries() {
     sendMore();
