@@ -3,7 +3,6 @@ package dev.docent.leader;
 import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.docent.core.LeaseLostException;
 import dev.docent.core.RefusedException;
@@ -41,6 +40,11 @@ final class Candidacy {
   private @Nullable CompletableFuture<Grant> inLine;
 
   private boolean hasStood;
+  private boolean alwaysRequeues = true;
+
+  /** Whether it is to have one more term, even if it does not always requeue. */
+  private boolean wantsTerm = true;
+
   private Registration beforeClose = Registration.NONE;
   private @Nullable RuntimeException finalError;
   private volatile @Nullable Term term;
@@ -73,12 +77,23 @@ final class Candidacy {
     standAfter(completedFuture(Duration.ZERO));
   }
 
+  void setAlwaysRequeues(boolean always) {
+    alwaysRequeues = always;
+    news.fire(this);
+  }
+
+  /** Asks for one more term, and returns false if it would have had that anyway. */
+  boolean requeue() {
+    checkInRace();
+    boolean wanted = willStand();
+    wantsTerm = true;
+    news.fire(this);
+    return !wanted;
+  }
+
   /** The current term, or else the next. */
   CompletableFuture<Term> awaitTerm(Scope scope) {
-    if (finalError != null) {
-      return failedFuture(finalError);
-    }
-    checkState(standing != null, "%s is not in the race. Call start() first.", this);
+    checkInRace();
     return term()
         .map(CompletableFuture::completedFuture)
         .orElseGet(() -> scope.next(news).thenCompose(unused -> awaitTerm(scope)));
@@ -125,6 +140,21 @@ final class Candidacy {
     return "Candidate \"" + id + "\" at " + line.path();
   }
 
+  private void checkInRace() {
+    if (finalError != null) {
+      throw finalError;
+    }
+    checkState(standing != null, "%s is not in the race. Call start() first.", this);
+  }
+
+  private boolean willStand() {
+    return alwaysRequeues || wantsTerm;
+  }
+
+  private CompletableFuture<Void> whenWilling(Scope scope) {
+    return willStand() ? Futures.done() : scope.next(news).thenCompose(v -> whenWilling(scope));
+  }
+
   private void standAfter(CompletableFuture<Duration> pause) {
     if (finalError == null) {
       standing =
@@ -132,6 +162,7 @@ final class Candidacy {
               scope ->
                   pause
                       .thenCompose(time -> time.isZero() ? Futures.done() : scope.pause(time))
+                      .thenCompose(rested -> whenWilling(scope))
                       // As a follow-up, so that the old node's deletion is sent ahead of the new.
                       .thenComposeAsync(unused -> scope.attempt(this::stand), recipes.loop()));
       Futures.on(standing, this::serve, this::onNotElected);
@@ -145,6 +176,7 @@ final class Candidacy {
 
   private void serve(Grant grant) {
     inLine = null;
+    wantsTerm = false;
     Work work = recipes.newWork("The work of " + this, () -> stopTimeout);
     Term served = new Term(recipes, grant, work);
     term = served;
@@ -155,8 +187,13 @@ final class Candidacy {
         how ->
             recipes
                 .loop()
-                .execute(() -> standAfter(work.whenIdle().thenApply(idle -> rest.after(served)))));
+                .execute(() -> standAfter(work.whenIdle().thenApply(idle -> restAfter(served)))));
     news.fire(this);
+  }
+
+  private Duration restAfter(Term served) {
+    wantsTerm |= served.wasMissed;
+    return rest.after(served);
   }
 
   private void onNotElected(Throwable cause) {

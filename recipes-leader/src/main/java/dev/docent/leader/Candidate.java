@@ -2,12 +2,12 @@ package dev.docent.leader;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.docent.core.DocentClient;
 import dev.docent.core.Lease;
 import dev.docent.core.LeaseLostException;
-import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Layout;
 import dev.docent.core.recipe.Line;
 import dev.docent.core.recipe.Operation;
@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 
 /**
  * A candidate for leadership: what {@link LeaderLatch} and {@link LeaderSelector} have in common.
@@ -56,14 +57,11 @@ public abstract sealed class Candidate implements AutoCloseable
    * @throws IllegalStateException if it was started or closed before
    */
   public void start() {
-    recipes
-        .operation(
-            "stand at " + path,
-            scope -> {
-              candidacy.start();
-              return Futures.done();
-            })
-        .awaitUninterruptibly();
+    locally(
+        race -> {
+          race.start();
+          return true;
+        });
   }
 
   /**
@@ -163,6 +161,17 @@ public abstract sealed class Candidate implements AutoCloseable
   @Override
   public String toString() {
     return candidacy.toString();
+  }
+
+  /** Runs a step that sends nothing and waits for nothing. */
+  boolean locally(Predicate<Candidacy> step) {
+    return recipes
+        .operation("stand at " + path, scope -> completedFuture(step.test(candidacy)))
+        .awaitUninterruptibly();
+  }
+
+  void setAlwaysRequeues(boolean always) {
+    recipes.loop().execute(() -> candidacy.setAlwaysRequeues(always));
   }
 
   Operation<Lease> election() {

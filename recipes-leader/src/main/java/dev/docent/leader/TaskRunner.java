@@ -95,6 +95,8 @@ final class TaskRunner implements Role {
       try {
         if (takeThread() && leadership.isValid()) {
           listener.takeLeadership(leadership);
+        } else {
+          term.wasMissed = true;
         }
       } catch (Throwable e) {
         boolean expected =

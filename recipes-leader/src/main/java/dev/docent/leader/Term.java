@@ -36,6 +36,9 @@ final class Term {
   boolean failed;
   boolean endedByItsWork;
 
+  /** Whether it ended before its task could begin. */
+  volatile boolean wasMissed;
+
   Term(Recipes recipes, Grant grant, Work work) {
     this.recipes = recipes;
     this.grant = grant;

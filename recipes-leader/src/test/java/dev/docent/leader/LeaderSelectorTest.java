@@ -1,6 +1,7 @@
 package dev.docent.leader;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.docent.core.DocentClient;
 import dev.docent.core.Lease;
@@ -38,6 +39,44 @@ class LeaderSelectorTest extends ElectionFixture {
                 letGo.await();
               }
             }));
+  }
+
+  @EnsembleTest
+  void aSelectorThatLeadsOnceStaysOutUntilItIsRequeued() throws Exception {
+    LeaderLatch latch = latch("latch");
+    LeaderSelector once =
+        selector(
+            "once",
+            leadership -> {
+              story.add("once leads");
+              new CountDownLatch(1).await();
+            });
+    once.leadOnce();
+    assertThatThrownBy(once::requeue).hasMessageContaining("Call start() first");
+    standing(once);
+    assertThat(once.requeue()).isFalse();
+    latch.resign();
+    assertThat(next(story)).isEqualTo("once leads");
+    awaitLine("once", "latch");
+
+    // Neither rests after this, so the selector would be in line again before the latch is.
+    once.resign();
+    latch.await();
+    latch.resign();
+    latch.await();
+    assertThat(line()).containsExactly("latch");
+
+    assertThat(once.requeue()).isTrue();
+    awaitLine("latch", "once");
+    latch.resign();
+    assertThat(next(story)).isEqualTo("once leads");
+    assertThat(once.requeue()).isTrue();
+    assertThat(once.requeue()).isFalse();
+    awaitLine("once", "latch");
+    deleteLeadersNode();
+    awaitLine("latch", "once");
+    once.close();
+    assertThatThrownBy(once::requeue).hasMessageContaining("is closed");
   }
 
   @EnsembleTest

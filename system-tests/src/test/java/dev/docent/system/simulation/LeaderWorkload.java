@@ -42,12 +42,21 @@ final class LeaderWorkload extends LockWorkload {
     long token;
     boolean leading;
     boolean failed;
+
+    /** For a selector that leads once: how many more terms it has asked for. */
+    Integer termsLeft;
+
     Optional<Leader> watched = Optional.empty();
 
     Entrant(Actor actor) {
       this.actor = actor;
       if (random.nextInt(10) < selectorsInTen) {
-        candidate = new LeaderSelector(actor.client, PATH, actor.toString(), this);
+        LeaderSelector selector = new LeaderSelector(actor.client, PATH, actor.toString(), this);
+        if (random.nextInt(3) == 0) {
+          selector.leadOnce();
+          termsLeft = 1;
+        }
+        candidate = selector;
       } else {
         LeaderLatch latch = new LeaderLatch(actor.client, PATH, actor.toString());
         actor.closeLater(latch.addListener(this));
@@ -57,6 +66,7 @@ final class LeaderWorkload extends LockWorkload {
 
     @Override
     public void takeLeadership(Lease leadership) {
+      run.check(termsLeft == null || --termsLeft >= 0, () -> actor + " leads without asking");
       beginTerm(leadership);
     }
 
@@ -94,7 +104,17 @@ final class LeaderWorkload extends LockWorkload {
     }
 
     boolean isStanding() {
-      return actor.isOpen() && !failed;
+      return actor.isOpen() && !failed && (termsLeft == null || termsLeft > 0);
+    }
+
+    CompletableFuture<?> requeue() {
+      if (actor.isOpen()
+          && !failed
+          && candidate instanceof LeaderSelector selector
+          && selector.requeue()) {
+        termsLeft++;
+      }
+      return completedFuture(null);
     }
   }
 
@@ -116,6 +136,7 @@ final class LeaderWorkload extends LockWorkload {
         () -> awaitAndWrite(entrant),
         () -> asLeader(actor, "publish", candidate.publishAsync(actor.newValue())),
         () -> handOver(actor, candidate),
+        entrant::requeue,
         () -> readLeader(actor, candidate));
   }
 
