@@ -57,8 +57,7 @@ final class PayloadCheck {
         noInstance -> completedFuture(Optional.empty()));
   }
 
-  private static <T> CompletableFuture<Optional<T>> unlessRefused(
-      CompletableFuture<Optional<T>> read) {
+  static <T> CompletableFuture<Optional<T>> unlessRefused(CompletableFuture<Optional<T>> read) {
     return Futures.recover(read, RefusedException.class, e -> completedFuture(Optional.empty()));
   }
 }
