@@ -8,12 +8,20 @@ import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.Watched;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.apache.zookeeper.Watcher.Event.EventType;
 
 /** One wait at a latch. It hears of an opening from the marker, or finds it counted at a look. */
 final class LatchWait {
+  /**
+   * A wait that outlasts this also watches {@code open}, which shows the openings that have no
+   * marker for it, such as one from another count. Watching it at once would cost two requests.
+   */
+  private static final Duration BRIEF = Duration.ofMillis(100);
+
   private final String path;
   private final int count;
   private final String marker;
@@ -34,9 +42,16 @@ final class LatchWait {
   }
 
   private CompletableFuture<Boolean> look(Scope s) {
+    return watch(s, Query.stat(marker).latest())
+        .applyToEither(
+            s.pause(BRIEF).thenCompose(v -> watch(s, Query.stat(open))), Function.identity())
+        .thenCompose(opened -> opened ? completedFuture(true) : s.restart());
+  }
+
+  /** Completes with true at an opening, and with false if it takes another look to tell. */
+  private CompletableFuture<Boolean> watch(Scope s, Query sign) {
     // Ahead of the read, so that no opening falls between them.
-    CompletableFuture<Watched> watching =
-        s.watch(Query.stat(marker).and(Query.stat(open)).latest());
+    CompletableFuture<Watched> watching = s.watch(sign);
     CompletableFuture<Boolean> opened = Futures.pending();
     // Any other change waits for the read, which the next look needs to compare with.
     watching.thenAccept(
@@ -55,7 +70,7 @@ final class LatchWait {
                         ? completedFuture(true)
                         : watching.thenCompose(Watched::next).thenApply(this::isOpening)),
         opened);
-    return opened.thenCompose(has -> has ? completedFuture(true) : s.restart());
+    return opened;
   }
 
   private boolean isOpening(Watched.Change change) {

@@ -132,12 +132,15 @@ final class Updater {
     Optional<Node> node;
     Guard unchanged;
     long since = recipes.now();
+    long idleSince;
+    boolean lingering;
 
     Writing(Scope s, Turns.Turn turn) {
       this.s = s;
       this.turn = turn;
       node = turn.seen().node(path);
       unchanged = turn.seen().versionOnly(path);
+      s.onEnd(() -> arrival.complete(false));
     }
 
     /** Completes only if the turn goes on. */
@@ -181,8 +184,22 @@ final class Updater {
         return completedFuture(true);
       }
       arrival = Futures.pending();
-      Futures.relay(s.pause(LINGER).thenApply(v -> false), arrival);
+      idleSince = recipes.now();
+      if (!lingering) {
+        linger();
+      }
       return arrival;
+    }
+
+    /** One timer serves all the writes that it outlasts, since each timer wakes a thread. */
+    void linger() {
+      Duration left = LINGER.minusNanos(recipes.now() - idleSince);
+      lingering = !arrival.isDone() && left.compareTo(Duration.ZERO) > 0;
+      if (lingering) {
+        s.pause(left).thenRun(this::linger);
+      } else {
+        arrival.complete(false);
+      }
     }
 
     /** Completes with whether the turn was kept, and the node is known. */

@@ -190,7 +190,9 @@ class BarrierAndLatchTest extends SyncFixture {
     CompletableFuture<Void> opened = waiter.awaitAsync();
     eventually().until(() -> sent.stream().anyMatch(request -> request.path().equals(PATH)));
 
-    assertThat(sent).filteredOn(Request::watch).as("watches ahead of the read").hasSize(2);
+    assertThat(sent.stream().takeWhile(request -> !request.path().equals(PATH)))
+        .as("ahead of the read")
+        .anyMatch(Request::watch);
     // Until the server has set those watches, an opening may come before the wait.
     eventually()
         .until(
