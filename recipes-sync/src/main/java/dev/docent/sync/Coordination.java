@@ -1,8 +1,12 @@
 package dev.docent.sync;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Lists;
+import dev.docent.core.ConflictException.Reason;
 import dev.docent.core.DocentException;
 import dev.docent.core.Node;
 import dev.docent.core.OutcomeUnknownException;
@@ -19,12 +23,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
+import java.util.function.Function;
+import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,7 +45,10 @@ final class Coordination {
   private final TransactionTree tree;
   private final Proposal proposal;
   private final String id;
-  private final Set<String> silent;
+  private final SortedSet<String> silent;
+
+  /** The node of each running participant, as far as earlier transactions know. */
+  private final Map<String, String> running;
 
   /** What this coordinator wants. Whichever cause comes first completes it. */
   private final CompletableFuture<Decision> intent = Futures.pending();
@@ -51,12 +58,13 @@ final class Coordination {
   /** What to record unless a commit is known to have landed. */
   private Decision abort;
 
-  /** The write that begins the transaction, once it has been sent. */
+  /** The write that begins the transaction, while that may leave something to clean up. */
   private @Nullable CompletableFuture<?> begun;
 
   private boolean recorded;
 
-  Coordination(Scope call, TransactionTree tree, Proposal proposal) {
+  Coordination(Scope call, TransactionTree tree, Proposal proposal, Map<String, String> running) {
+    this.running = running;
     this.call = call;
     this.recipes = call.recipes();
     this.tree = tree;
@@ -72,7 +80,8 @@ final class Coordination {
     call.pause(timeout).thenRun(this::onTimeUp);
     call.onEnd(this::cleanUp);
     Futures.relay(
-        call.attempt(this::tryToCommit)
+        call.attempt(
+                s -> tryToCommit(s, Comparators.min(TransactionTree.BRIEF, timeout.dividedBy(4))))
             .handle((unused, error) -> error == null ? intent : onError(error))
             .thenCompose(settled -> settled)
             .thenCompose(intended -> recorded || begun == null ? intent : abort(intended)),
@@ -80,78 +89,132 @@ final class Coordination {
     return result;
   }
 
-  private CompletableFuture<Void> tryToCommit(Scope s) {
+  private CompletableFuture<Void> tryToCommit(Scope s, Duration brief) {
     return findParticipants(s)
-        .thenCompose(running -> intent.isDone() ? intent : propose(s, running))
-        .thenCompose(
-            intended ->
-                intended.committed() && !s.isOver()
-                    ? tree.decide(s, proposal, 0, intended).thenRun(() -> recorded = true)
-                    : Futures.done());
+        .thenCompose(nodes -> intent.isDone() ? intent : propose(s, nodes, brief))
+        .thenCompose(intended -> intended.committed() ? commit(s, intended) : Futures.done());
   }
 
   /** The node of each participant that is running. One that is not aborts the transaction. */
   private CompletableFuture<Map<String, String>> findParticipants(Scope s) {
     List<String> names = proposal.participants();
+    Map<String, String> nodes = new TreeMap<>();
+    if (running.keySet().containsAll(names)) {
+      names.forEach(name -> nodes.put(name, running.get(name)));
+      return completedFuture(nodes);
+    }
     Query lines =
         names.stream().map(tree::line).map(Query::children).reduce(Query::and).orElseThrow();
     return s.read(lines.latest())
         .thenApply(
             seen -> {
-              Map<String, String> running = new TreeMap<>();
               for (String name : names) {
                 List<Layout.Place> line = Layout.MUTEX.order(seen.children(tree.line(name)));
                 if (line.isEmpty()) {
                   intend(Verdict.PARTICIPANT_LOST, name + " is not running");
                 } else {
-                  running.put(name, ZPaths.child(tree.line(name), line.get(0).name()));
+                  nodes.put(name, ZPaths.child(tree.line(name), line.get(0).name()));
                 }
               }
-              return running;
+              running.putAll(nodes);
+              return nodes;
             });
   }
 
-  private CompletableFuture<Decision> propose(Scope s, Map<String, String> running) {
-    CompletableFuture<?> write = s.commitOwn(tree.begin(proposal, recipes.clientName()));
+  private CompletableFuture<Decision> propose(Scope s, Map<String, String> nodes, Duration brief) {
+    CompletableFuture<?> write =
+        s.commitOwn(tree.begin(proposal, recipes.clientName(), nodes.values()));
     begun = write;
-    return write.thenCompose(
-        unused -> {
-          running.forEach((name, node) -> awaitVote(s, name, node));
-          // Before a commit the record changes only when someone aborts, and abort() finds out why.
-          Futures.on(
-              watchUntil(s, tree.record(id), node -> node.version() > 0),
-              changed -> intend(Verdict.COORDINATOR_LOST, "its record was changed"),
-              this::onError);
-          return intent;
+    return Futures.onConflict(
+        write.thenCompose(
+            unused -> {
+              onErrorOf(countVotes(s));
+              s.pause(brief).thenRun(() -> watchEveryone(s, nodes));
+              return intent;
+            }),
+        Reason.NO_NODE,
+        () -> {
+          begun = null;
+          nodes.keySet().forEach(running::remove);
+          return s.restart();
         });
   }
 
-  private void awaitVote(Scope s, String name, String participant) {
-    String vote = tree.vote(id, name);
-    Consumer<Optional<Node>> count =
-        node -> {
-          if (!Vote.isYes(node)) {
-            intend(Verdict.PARTICIPANT_LOST, name + " stopped before it voted");
-          } else if (silent.remove(name) && silent.isEmpty()) {
-            intend(Verdict.COMMITTED, "every participant voted yes");
-          }
-        };
-    Futures.on(watchUntil(s, vote, node -> Vote.of(node) == Vote.YES), count, this::onError);
-    Futures.on(s.untilGone(participant).thenCompose(gone -> s.get(vote)), count, this::onError);
-  }
-
-  /** The node once it is ready; empty once it is gone, or no longer matters. */
-  private CompletableFuture<Optional<Node>> watchUntil(
-      Scope s, String path, Predicate<Node> ready) {
+  /** Votes come at about the same time, so it watches one, and then reads all that are open. */
+  private CompletableFuture<Void> countVotes(Scope s) {
     if (intent.isDone()) {
-      return completedFuture(Optional.empty());
+      return Futures.done();
     }
+    String path = tree.vote(id, silent.last());
     return s.watch(Query.data(path).ifPresent())
         .thenCompose(
-            seen ->
-                seen.node(path).map(ready::test).orElse(true)
-                    ? completedFuture(seen.node(path))
-                    : seen.next().thenCompose(changed -> watchUntil(s, path, ready)));
+            seen -> {
+              Vote vote = seen.node(path).map(Vote::of).orElse(Vote.YES);
+              return switch (vote) {
+                case INVITED -> Futures.discard(seen.next());
+                case PREPARING -> seen.next().thenCompose(changed -> readVotes(s));
+                case YES -> readVotes(s);
+              };
+            })
+        .thenCompose(unused -> countVotes(s));
+  }
+
+  private CompletableFuture<Void> readVotes(Scope s) {
+    List<String> names = List.copyOf(silent);
+    return s.getEach(Lists.transform(names, name -> tree.vote(id, name)))
+        .thenAccept(
+            votes -> {
+              for (int i = 0; i < names.size(); i++) {
+                if (isFinal(votes.get(i))) {
+                  count(names.get(i), votes.get(i));
+                }
+              }
+            });
+  }
+
+  /** For a transaction that takes long: any vote, death or abort is now noticed at once. */
+  private void watchEveryone(Scope s, Map<String, String> nodes) {
+    for (String name : List.copyOf(silent)) {
+      String vote = tree.vote(id, name);
+      onErrorOf(
+          s.until(Query.data(vote).ifPresent(), seen -> isFinal(seen.node(vote)))
+              .thenApply(seen -> seen.node(vote))
+              .applyToEither(
+                  s.untilGone(requireNonNull(nodes.get(name))).thenCompose(gone -> s.get(vote)),
+                  Function.identity())
+              .thenAccept(last -> count(name, last)));
+    }
+    // Before a commit the record changes only when someone aborts, and abort() finds out why.
+    String record = tree.record(id);
+    onErrorOf(
+        s.until(Query.stat(record), seen -> seen.stat(record).map(Stat::getVersion).orElse(1) != 0)
+            .thenRun(() -> intend(Verdict.COORDINATOR_LOST, "its record was changed")));
+  }
+
+  private static boolean isFinal(Optional<Node> vote) {
+    return vote.isEmpty() || Vote.isYes(vote);
+  }
+
+  private void count(String name, Optional<Node> last) {
+    if (!Vote.isYes(last)) {
+      intend(Verdict.PARTICIPANT_LOST, name + " stopped before it voted");
+    } else if (silent.remove(name) && silent.isEmpty()) {
+      intend(Verdict.COMMITTED, "every participant voted yes");
+    }
+  }
+
+  /** The votes keep the record from now on, so the coordinator's node goes in the same write. */
+  private CompletableFuture<Void> commit(Scope s, Decision decision) {
+    return s.commitOwn(tree.decide(proposal, 0, decision).delete(tree.coordinator(id)))
+        .thenRun(
+            () -> {
+              recorded = true;
+              begun = null;
+            });
+  }
+
+  private void onErrorOf(CompletableFuture<?> wait) {
+    Futures.on(wait, unused -> {}, this::onError);
   }
 
   private void onTimeUp() {

@@ -9,6 +9,7 @@ import dev.docent.core.ConflictException.Reason;
 import dev.docent.core.Node;
 import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.Transaction;
+import dev.docent.core.recipe.Body;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Grant;
 import dev.docent.core.recipe.Query;
@@ -19,7 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.apache.zookeeper.Watcher.Event.EventType;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -73,15 +74,24 @@ final class Participation {
 
   /** Completes when the transaction is finished here, and fails if the term ends first. */
   CompletableFuture<Void> run() {
-    return Futures.discard(
-        Futures.repeat(
-            () ->
-                term.getEach(List.of(tree.record(id), tree.vote(id, name)))
-                    .thenCompose(nodes -> step(nodes.get(0), nodes.get(1)))
-                    .exceptionallyCompose(error -> afterFailure(Futures.cause(error)))
-                    .thenApply(finished -> Optional.of(true).filter(v -> finished))));
+    // Nearly always the vote is untouched, which spares reading it. If not, its write fails.
+    return recovering(whileOpen(Vote.INVITED, 0))
+        .thenCompose(v -> Futures.repeat(this::readAndStep))
+        .thenAccept(finished -> {});
   }
 
+  private CompletableFuture<Optional<Boolean>> readAndStep() {
+    return recovering(
+            term.getEach(List.of(tree.record(id), tree.vote(id, name)))
+                .thenCompose(nodes -> step(nodes.get(0), nodes.get(1))))
+        .thenApply(finished -> Optional.of(true).filter(v -> finished));
+  }
+
+  private CompletableFuture<Boolean> recovering(CompletableFuture<Boolean> step) {
+    return step.exceptionallyCompose(error -> afterFailure(Futures.cause(error)));
+  }
+
+  /** Completes with whether the transaction is finished here. */
   private CompletableFuture<Boolean> step(Optional<Node> recordNode, Optional<Node> voteNode) {
     if (!lease.isValid()) {
       return failedFuture(lease.lostError());
@@ -93,25 +103,40 @@ final class Participation {
       return settleWithoutRecord(requireNonNull(prepared)).thenCompose(unused -> forget());
     }
     TransactionRecord record = TransactionRecord.of(recordNode.get());
-    Proposal proposal = record.proposal();
     Vote stored = voteNode.map(Vote::of).orElse(Vote.INVITED);
     Vote vote = stored == Vote.INVITED && prepared != null ? Vote.PREPARING : stored;
-    if (record.decision().isPresent()) {
-      return (vote == Vote.INVITED
-              ? Futures.done()
-              : apply(proposal, record.decision().get().committed()))
-          .thenCompose(unused -> term.remove(tree.vote(id, name)))
-          .thenCompose(unused -> forget());
+    if (record.decision().isEmpty()) {
+      return whileOpen(vote, voteNode.map(Node::version).orElse(0));
     }
-    int openVersion = recordNode.get().version();
-    CompletableFuture<?> progress =
-        switch (vote) {
-          case INVITED -> prepareAndVote(proposal, openVersion, voteNode.orElseThrow().version());
-          case PREPARING ->
-              abort(proposal, Decision.Verdict.PARTICIPANT_LOST, name + " stopped before it voted");
-          case YES -> awaitDecision(proposal, openVersion);
-        };
-    return progress.thenApply(unused -> false);
+    return (vote == Vote.INVITED
+            ? Futures.done()
+            : apply(record.proposal(), record.decision().get().committed()))
+        .thenCompose(unused -> forget());
+  }
+
+  /** Does what a vote at that version calls for, unless the record is decided or gone. */
+  private CompletableFuture<Boolean> whileOpen(Vote vote, int version) {
+    String path = tree.record(id);
+    return term.watch(Query.data(path).ifPresent())
+        .thenCompose(
+            watched ->
+                Futures.attempt(() -> proceed(watched, vote, version))
+                    .whenComplete((unused, error) -> watched.cancel()))
+        .thenApply(unused -> false);
+  }
+
+  private CompletableFuture<Void> proceed(Watched watched, Vote vote, int version) {
+    Optional<TransactionRecord> record = watched.node(tree.record(id)).map(TransactionRecord::of);
+    if (record.isEmpty() || record.get().decision().isPresent()) {
+      return Futures.done();
+    }
+    Proposal proposal = record.get().proposal();
+    return switch (vote) {
+      case INVITED -> prepareAndVote(proposal, watched, version);
+      case PREPARING ->
+          abort(proposal, Decision.Verdict.PARTICIPANT_LOST, name + " stopped before it voted");
+      case YES -> awaitDecision(proposal, watched);
+    };
   }
 
   /** Someone deleted the transaction, or restored a tree from before it. */
@@ -128,31 +153,40 @@ final class Participation {
     return Futures.done();
   }
 
-  private CompletableFuture<Void> prepareAndVote(Proposal proposal, int openVersion, int version) {
-    return write(Vote.PREPARING, openVersion, version)
-        .thenRun(() -> prepared = proposal)
-        .thenCompose(unused -> objection(proposal))
-        .thenCompose(
-            objection ->
-                stillHoldsName()
-                    .thenCompose(
-                        holds -> {
-                          if (!holds) {
-                            return undoAsOutsider(proposal);
-                          }
-                          return objection.isPresent()
-                              ? abort(proposal, Decision.Verdict.VOTED_NO, objection.get())
-                              : voteYes(proposal, openVersion, version + 1);
-                        }));
+  private CompletableFuture<Void> prepareAndVote(Proposal proposal, Watched open, int version) {
+    // A copy of a transaction has no coordinator, and its votes are back at version 0.
+    String coordinator = tree.coordinator(id);
+    return Futures.recover(
+        write(Vote.PREPARING, new Transaction().check(coordinator), open, version)
+            .thenRun(() -> prepared = proposal)
+            .thenCompose(unused -> objection(proposal))
+            .thenCompose(objection -> vote(proposal, objection, open, version + 1)),
+        ConflictException.class,
+        conflict ->
+            conflict.path().equals(coordinator) ? abortOrphan(proposal) : failedFuture(conflict));
   }
 
-  private CompletableFuture<Void> voteYes(Proposal proposal, int openVersion, int version) {
-    return write(Vote.YES, openVersion, version)
+  private CompletableFuture<Void> vote(
+      Proposal proposal, Optional<String> objection, Watched open, int version) {
+    return stillHoldsName()
+        .thenCompose(
+            holds -> {
+              if (!holds) {
+                return undoAsOutsider(proposal);
+              }
+              return objection.isPresent()
+                  ? abort(proposal, Decision.Verdict.VOTED_NO, objection.get())
+                  : voteYes(proposal, open, version);
+            });
+  }
+
+  private CompletableFuture<Void> voteYes(Proposal proposal, Watched open, int version) {
+    return write(Vote.YES, new Transaction(), open, version)
         .whenComplete(
             (unused, error) ->
                 mayHaveVotedYes =
                     error == null || Futures.cause(error) instanceof OutcomeUnknownException)
-        .thenCompose(voted -> awaitDecision(proposal, openVersion))
+        .thenCompose(voted -> awaitDecision(proposal, open))
         .exceptionallyCompose(
             error ->
                 mayHaveVotedYes || lease.isValid()
@@ -191,38 +225,28 @@ final class Participation {
             });
   }
 
-  private CompletableFuture<Void> write(Vote vote, int openVersion, int version) {
-    return Futures.discard(
-        term.commitOwn(
-            new Transaction()
-                .check(tree.record(id), openVersion)
-                .set(tree.vote(id, name), vote.encode(), version),
-            lease));
-  }
-
-  private CompletableFuture<Void> awaitDecision(Proposal proposal, int openVersion) {
-    return term.attempt(s -> isOrphaned(s, openVersion))
-        .thenCompose(
-            orphaned ->
-                orphaned
-                    ? abort(proposal, Decision.Verdict.COORDINATOR_LOST, "the coordinator died")
-                    : Futures.done());
-  }
-
-  /** Completes with true if the coordinator goes, and with false at any other change. */
-  private CompletableFuture<Boolean> isOrphaned(Scope s, int openVersion) {
-    String coordinator = tree.coordinator(id);
+  private CompletableFuture<?> write(Vote vote, Transaction checks, Watched open, int version) {
     String record = tree.record(id);
-    Watched.Change death = new Watched.Change(coordinator, EventType.NodeDeleted);
-    return s.watch(Query.data(coordinator).ifPresent().and(Query.stat(record)))
-        .thenCompose(
-            seen -> {
-              boolean open =
-                  seen.stat(record).filter(r -> r.getVersion() == openVersion).isPresent();
-              return open && seen.node(coordinator).isPresent()
-                  ? seen.next().thenApply(death::equals)
-                  : completedFuture(open);
-            });
+    checks.check(record, open.stat(record).orElseThrow().getVersion());
+    return term.commitOwn(checks.set(tree.vote(id, name), vote.encode(), version), lease);
+  }
+
+  private CompletableFuture<Void> awaitDecision(Proposal proposal, Watched open) {
+    Body<Boolean> isOrphaned =
+        s ->
+            open.next()
+                .thenApply(changed -> false)
+                .applyToEither(
+                    s.pause(TransactionTree.BRIEF)
+                        .thenCompose(v -> s.untilGone(tree.coordinator(id)))
+                        .thenApply(gone -> true),
+                    Function.identity());
+    return term.attempt(isOrphaned)
+        .thenCompose(orphaned -> orphaned ? abortOrphan(proposal) : Futures.done());
+  }
+
+  private CompletableFuture<Void> abortOrphan(Proposal proposal) {
+    return abort(proposal, Decision.Verdict.COORDINATOR_LOST, "the coordinator died");
   }
 
   private CompletableFuture<Void> abort(Proposal proposal, Decision.Verdict why, String reason) {
@@ -242,8 +266,15 @@ final class Participation {
   }
 
   private CompletableFuture<Boolean> forget() {
-    return term.remove(tree.invitation(id, name))
-        .thenCombine(tree.deleteIfFinished(term, id), (removed, deleted) -> true);
+    return tree.dismiss(term, id, name, Transaction.ANY_VERSION)
+        .thenCompose(
+            both ->
+                both
+                    ? Futures.done()
+                    : term.remove(tree.vote(id, name))
+                        .thenCompose(v -> term.remove(tree.invitation(id, name))))
+        .thenCompose(v -> tree.deleteIfFinished(term, id))
+        .thenApply(v -> true);
   }
 
   private CompletableFuture<Boolean> afterFailure(Throwable error) {

@@ -1,5 +1,6 @@
 package dev.docent.sync;
 
+import com.google.common.collect.Iterables;
 import dev.docent.core.Contender;
 import dev.docent.core.DocentClient;
 import dev.docent.core.LineAccount;
@@ -42,7 +43,7 @@ public sealed interface SyncAccount {
   /**
    * Empty if none of them is at the path. It only reads.
    *
-   * @param max how many holders to read
+   * @param max how many holders or participants to read
    */
   static Optional<SyncAccount> of(DocentClient client, String path, int max)
       throws InterruptedException {
@@ -61,7 +62,7 @@ public sealed interface SyncAccount {
           new DoubleBarrier(waiting, Math.max(0, countOf(nodes, path, "members-v1") - waiting)));
     }
     if (parts.contains("participants") || parts.contains("transactions")) {
-      return transactions(nodes, path);
+      return transactions(nodes, path, max);
     }
     return Optional.empty();
   }
@@ -99,24 +100,24 @@ public sealed interface SyncAccount {
     return new Workers(holders, paths.size(), countOf(client.nodes(), path, "line"));
   }
 
-  /** The folders' names are common words, so this goes by what is in the first of each. */
-  private static Optional<SyncAccount> transactions(Nodes nodes, String path)
+  /** The folders' names are common words, so this goes by a transaction, or else a participant. */
+  private static Optional<SyncAccount> transactions(Nodes nodes, String path, int max)
       throws InterruptedException {
     String open = ZPaths.child(path, "transactions");
     String named = ZPaths.child(path, "participants");
     List<String> ids = nodes.children(open);
     List<String> names = nodes.children(named);
-    boolean ours =
-        ids.isEmpty()
-            ? !names.isEmpty()
-                && nodes.children(named + "/" + names.get(0)).stream()
-                    .anyMatch(LineAccount::isContender)
-            : nodes
-                .get(open + "/" + ids.get(0))
-                .map(Node::text)
-                .orElse("")
-                .startsWith("docent-transaction ");
-    return ours ? Optional.of(new Transactions(ids, names)) : Optional.empty();
+    Optional<SyncAccount> account = Optional.of(new Transactions(ids, names));
+    Optional<Node> first = ids.isEmpty() ? Optional.empty() : nodes.get(open + "/" + ids.get(0));
+    if (first.isPresent()) {
+      return account.filter(ours -> first.get().text().startsWith("docent-transaction "));
+    }
+    for (String name : Iterables.limit(names, Math.max(1, max))) {
+      if (nodes.children(named + "/" + name).stream().anyMatch(LineAccount::isContender)) {
+        return account;
+      }
+    }
+    return Optional.empty();
   }
 
   private static int countOf(Nodes nodes, String path, String part) throws InterruptedException {

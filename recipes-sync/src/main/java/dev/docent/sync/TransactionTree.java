@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.google.common.collect.Lists;
 import dev.docent.core.ConflictException;
 import dev.docent.core.ConflictException.Reason;
 import dev.docent.core.Node;
@@ -13,7 +14,9 @@ import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +30,9 @@ import java.util.regex.Pattern;
  * coordinator's node or a vote, so it outlives everyone who needs it, and no crash can strand it.
  */
 record TransactionTree(String path) {
+  /** Most waits are over sooner, so only after this does a side watch for the other's death. */
+  static final Duration BRIEF = Duration.ofMillis(100);
+
   private static final Pattern NAME = Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.:@-]{0,127}");
 
   TransactionTree {
@@ -67,13 +73,15 @@ record TransactionTree(String path) {
     return record(id) + "/vote-" + name;
   }
 
-  Transaction begin(Proposal proposal, String coordinatorName) {
+  /** It fails with {@link Reason#NO_NODE} unless all those participants' nodes stand. */
+  Transaction begin(Proposal proposal, String coordinatorName, Collection<String> running) {
     String id = proposal.id();
     byte[] open = new TransactionRecord(proposal, Optional.empty()).encode();
-    Transaction begin =
-        new Transaction()
-            .create(record(id), open, NodeOptions.container().withContainerParents())
-            .create(coordinator(id), coordinatorName.getBytes(UTF_8), NodeOptions.ephemeral());
+    Transaction begin = new Transaction();
+    running.forEach(begin::check);
+    begin
+        .create(record(id), open, NodeOptions.container().withContainerParents())
+        .create(coordinator(id), coordinatorName.getBytes(UTF_8), NodeOptions.ephemeral());
     for (String name : proposal.participants()) {
       begin
           .create(vote(id, name), Vote.INVITED.encode())
@@ -98,11 +106,17 @@ record TransactionTree(String path) {
         error -> error instanceof ConflictException);
   }
 
-  /** Safe to repeat: a second attempt fails with a conflict. */
-  CompletableFuture<Decision> decide(Scope s, Proposal proposal, int version, Decision decision) {
+  Transaction decide(Proposal proposal, int version, Decision decision) {
     byte[] data = new TransactionRecord(proposal, Optional.of(decision)).encode();
-    return s.tidy(new Transaction().set(record(proposal.id()), data, version))
-        .thenApply(written -> decision);
+    return new Transaction().set(record(proposal.id()), data, version);
+  }
+
+  /** Takes a participant out of a transaction; false if its vote or invitation is not as given. */
+  CompletableFuture<Boolean> dismiss(Scope s, String id, String name, int voteVersion) {
+    Transaction both =
+        new Transaction().delete(vote(id, name), voteVersion).delete(invitation(id, name));
+    return Futures.recover(
+        s.tidy(both).thenApply(gone -> true), ConflictException.class, c -> completedFuture(false));
   }
 
   /** Deletes the record if everyone is done with it, sooner than the ensemble would. */
@@ -115,7 +129,8 @@ record TransactionTree(String path) {
     return found
         .decision()
         .map(CompletableFuture::completedFuture)
-        .orElseGet(() -> decide(s, found.proposal(), node.version(), abort))
+        .orElseGet(
+            () -> s.tidy(decide(found.proposal(), node.version(), abort)).thenApply(v -> abort))
         .thenCompose(
             decision ->
                 decision.committed()
@@ -125,18 +140,20 @@ record TransactionTree(String path) {
 
   /** Those who never began have nothing to learn, and may never run again to clean up. */
   private CompletableFuture<?> uninvite(Scope s, Decision aborted) {
-    List<CompletableFuture<Void>> removals = new ArrayList<>();
-    for (String name : aborted.participants()) {
-      Transaction untouched =
-          new Transaction()
-              .delete(vote(aborted.id(), name), 0)
-              .delete(invitation(aborted.id(), name));
-      removals.add(
-          Futures.recover(
-              Futures.discard(s.tidy(untouched)),
-              ConflictException.class,
-              began -> Futures.done()));
-    }
-    return Futures.all(removals);
+    List<String> names = aborted.participants();
+    return s.getEach(Lists.transform(names, name -> vote(aborted.id(), name)))
+        .thenCompose(
+            votes -> {
+              List<CompletableFuture<Boolean>> dismissals = new ArrayList<>();
+              for (int i = 0; i < names.size(); i++) {
+                String name = names.get(i);
+                votes
+                    .get(i)
+                    .filter(vote -> Vote.of(vote) == Vote.INVITED)
+                    .ifPresent(
+                        vote -> dismissals.add(dismiss(s, aborted.id(), name, vote.version())));
+              }
+              return Futures.all(dismissals);
+            });
   }
 }

@@ -2,6 +2,7 @@ package dev.docent.sync;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.cache.CacheBuilder;
 import dev.docent.core.DocentClient;
 import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.RefusedException;
@@ -11,6 +12,7 @@ import dev.docent.core.recipe.Recipes;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -21,7 +23,7 @@ import java.util.concurrent.CompletableFuture;
  * participant durably voted yes. A no, the time limit, or a participant that is not running or
  * stops before voting aborts it.
  *
- * <p><b>Cost:</b> about ten round trips from the call to the decision, however many take part.
+ * <p><b>Cost:</b> about eight round trips from the call to the decision, however many take part.
  *
  * <p><b>Failure:</b> if the coordinator dies before deciding, the participants abort when its
  * session ends; they never wait for it to return. An interrupt or cancel aborts, unless the commit
@@ -33,6 +35,12 @@ public final class TwoPhaseCoordinator {
 
   private final Recipes recipes;
   private final TransactionTree tree;
+  private final Map<String, String> running =
+      CacheBuilder.newBuilder()
+          .concurrencyLevel(1)
+          .maximumSize(1000)
+          .<String, String>build()
+          .asMap();
 
   /** Nothing is sent until it is used. Missing nodes of the path are created as containers. */
   public TwoPhaseCoordinator(DocentClient client, String path) {
@@ -86,7 +94,7 @@ public final class TwoPhaseCoordinator {
     return recipes
         .operation(
             "run a transaction at " + tree.path(),
-            s -> new Coordination(s, tree, proposal).run(timeout))
+            s -> new Coordination(s, tree, proposal, running).run(timeout))
         .withoutDeadline();
   }
 

@@ -34,7 +34,8 @@ import org.slf4j.LoggerFactory;
  * <p><b>Guarantee:</b> every participant of a transaction is told the same decision. One that stops
  * after {@code prepare} began is told when it starts again, however much later.
  *
- * <p><b>Cost:</b> six small writes for each transaction. It hears only of those that name it.
+ * <p><b>Cost:</b> nine requests, five of them small writes, for each transaction. It hears only of
+ * those that name it.
  *
  * <p><b>Failure:</b> a reconnect within the session disturbs nothing. If the session is lost, what
  * it had not yet voted on aborts, and it takes its name again by itself.

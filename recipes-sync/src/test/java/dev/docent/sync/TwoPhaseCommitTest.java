@@ -3,6 +3,8 @@ package dev.docent.sync;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.InstanceOfAssertFactories.LIST;
+import static org.assertj.core.api.InstanceOfAssertFactories.type;
 
 import dev.docent.cluster.Interception;
 import dev.docent.cluster.Link;
@@ -14,6 +16,7 @@ import dev.docent.harness.EnsembleTest;
 import dev.docent.sync.Decision.Verdict;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -83,6 +86,88 @@ class TwoPhaseCommitTest extends SyncFixture {
     awaitCleanTree();
     awaitWatches(coordinatorLink, 0);
     awaitWatches(bankLink, 2);
+  }
+
+  @EnsembleTest
+  void aQuickTransactionOfThreeCostsAtMost35Requests() throws Exception {
+    shop.vote.complete(true);
+    Link postLink = ensemble.newLink();
+    start(postLink, "post", Journal.voting(true));
+    List<Link> links = List.of(coordinatorLink, bankLink, shopLink, postLink);
+
+    // One that a busy machine holds up is not quick, and also sets the watches of a long wait.
+    eventually()
+        .untilAsserted(
+            () -> {
+              links.forEach(Link::resetTraffic);
+              Decision decision =
+                  coordinator.execute(bytes("x"), List.of("bank", "post", "shop"), LONG);
+              awaitCleanTree();
+              awaitWatches(coordinatorLink, 0);
+              links.subList(1, 4).forEach(link -> awaitWatches(link, 2));
+
+              assertThat(decision.committed()).isTrue();
+              assertThat(links.stream().mapToLong(link -> link.traffic().requests()).sum())
+                  .isLessThanOrEqualTo(35);
+            });
+  }
+
+  @EnsembleTest
+  void aParticipantThatHasStoppedSinceTheLastTransactionIsNotInvited() throws Exception {
+    shop.vote.complete(true);
+    coordinator.awaitApplied(coordinator.execute(bytes("x"), BOTH, LONG), LONG);
+    shopParticipant.close();
+
+    assertThat(coordinator.execute(bytes("y"), BOTH, LONG).reason())
+        .isEqualTo("shop is not running");
+
+    assertThat(bank.entries).containsExactly("prepare x", "commit x");
+  }
+
+  @EnsembleTest
+  void aCopyOfATransactionIsAbortedAndNotPreparedAgain() throws Exception {
+    Proposal proposal = new Proposal("copied", List.of("bank"), bytes("x"));
+    put(TREE.record("copied"), new TransactionRecord(proposal, Optional.empty()).encode());
+    put(TREE.vote("copied", "bank"), Vote.YES.encode());
+
+    put(TREE.invitation("copied", "bank"), new byte[0]);
+
+    bank.awaitEntries("abort x");
+  }
+
+  @EnsembleTest
+  void anAccountNamesTheParticipantsAndWhatIsUnfinished() throws Exception {
+    assertThat(SyncAccount.of(operator(), PATH, 10))
+        .contains(new SyncAccount.Transactions(List.of(), BOTH));
+
+    CompletableFuture<Decision> decision = proposeUpToTheShopsVote();
+    Optional<SyncAccount> meanwhile = SyncAccount.of(operator(), PATH, 10);
+    shop.vote.complete(true);
+
+    assertThat(meanwhile)
+        .contains(new SyncAccount.Transactions(List.of(decision.get().id()), BOTH));
+    awaitCleanTree();
+    assertThat(SyncAccount.of(operator(), PATH, 10))
+        .contains(new SyncAccount.Transactions(List.of(), BOTH));
+  }
+
+  @EnsembleTest
+  void anAccountNeedsOnlyOneParticipantToBeRunning() throws Exception {
+    start(ensemble.newLink(), "abbey", bank).close();
+
+    assertThat(SyncAccount.of(operator(), PATH, 10))
+        .get(type(SyncAccount.Transactions.class))
+        .extracting(SyncAccount.Transactions::participants, LIST)
+        .containsAll(BOTH);
+  }
+
+  @EnsembleTest
+  void foldersOfTheSameNamesHaveNoAccount() throws Exception {
+    put("/billing/participants/ann/address", bytes("1 High Street"));
+    assertThat(SyncAccount.of(operator(), "/billing", 10)).isEmpty();
+
+    put("/billing/transactions/1", bytes("paid"));
+    assertThat(SyncAccount.of(operator(), "/billing", 10)).isEmpty();
   }
 
   @EnsembleTest
