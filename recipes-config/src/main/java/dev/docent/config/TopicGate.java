@@ -88,7 +88,7 @@ final class TopicGate implements LogAppender.Gate {
   }
 
   private Admission admission(int entries, Transaction condition) {
-    return new Admission(entries, count -> condition.check(tree.header()));
+    return new Admission(entries, (count, logs) -> condition.check(tree.header()));
   }
 
   @Override

@@ -4,14 +4,14 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.docent.core.Transaction;
 import dev.docent.core.recipe.Connection;
-import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.NodeId;
 import dev.docent.core.recipe.Query;
-import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.parts.LogAppender;
 import dev.docent.core.recipe.parts.LogAppender.Admission;
+import dev.docent.core.recipe.parts.SegmentedLog;
 import dev.docent.core.recipe.parts.SegmentedLog.Tail;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -47,9 +47,10 @@ final class Capacity implements LogAppender.Gate {
   @Override
   public CompletableFuture<Admission> admit(Scope scope, Connection on, Tail tail, int entries) {
     if (isCleared(tail, entries)) {
-      return completedFuture(admission(entries, new Transaction()));
+      return completedFuture(new Admission(entries, (count, lanes) -> adding(count)));
     }
-    return watchRemovals()
+    return standby
+        .watch(on, Tally.REMOVED.nodes(queue.tree).stream().map(Query::data).toList())
         .thenCompose(unused -> queue.open(scope))
         .thenCompose(header -> count(scope, header))
         .thenApply(
@@ -58,17 +59,15 @@ final class Capacity implements LogAppender.Gate {
               obstacle = describe(counts);
               cleared = tail.logId();
               clearedUntil = queue.kind.isFifo() ? tail.position() + room : 0;
-              return admission(
-                  room,
-                  isCleared(tail, entries) ? new Transaction() : counts.unchanged(Tally.ADDED));
+              boolean fits = isCleared(tail, entries);
+              return new Admission(
+                  room, (count, lanes) -> fits ? adding(count) : inTurn(counts, count, lanes));
             });
   }
 
   @Override
   public Optional<Transaction> admitUnseen(Tail tail, int entries) {
-    return isCleared(tail, entries)
-        ? Optional.of(Tally.ADDED.raise(queue.tree, new Transaction(), entries))
-        : Optional.empty();
+    return isCleared(tail, entries) ? Optional.of(adding(entries)) : Optional.empty();
   }
 
   @Override
@@ -104,20 +103,20 @@ final class Capacity implements LogAppender.Gate {
         && (lastSegment + 1) * QueueTree.SEGMENT_SIZE <= clearedUntil;
   }
 
-  private Admission admission(long room, Transaction condition) {
-    return new Admission(room, entries -> Tally.ADDED.raise(queue.tree, condition, entries));
+  private Transaction adding(int entries) {
+    return Tally.ADDED.raise(queue.tree, new Transaction(), entries);
   }
 
-  private CompletableFuture<?> watchRemovals() {
-    if (!standby.isFirst()) {
-      return Futures.done();
+  /** Steps that fail if anyone has put since those counts. */
+  private Transaction inTurn(Tally.Reading counts, int entries, List<SegmentedLog> lanes) {
+    Transaction steps = counts.unchanged(Tally.ADDED).addAll(adding(entries));
+    if (!queue.kind.isFifo()) {
+      int top = queue.tree.items().length();
+      List<String> names = lanes.stream().map(lane -> lane.path().substring(top)).toList();
+      int count = counts.count(Tally.ADDED) + entries;
+      steps.set(queue.tree.counts(), Arrivals.of(counts).after(count, names));
     }
-    Registration old = standby.replaceAlarms();
-    CompletableFuture<?> armed =
-        Futures.all(
-            Tally.REMOVED.nodes(queue.tree).stream().map(Query::data).map(standby::watch).toList());
-    old.cancel();
-    return armed;
+    return steps;
   }
 
   private String describe(Tally.Reading counts) {

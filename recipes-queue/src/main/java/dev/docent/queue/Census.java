@@ -5,6 +5,7 @@ import dev.docent.core.Transaction;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.NodeId;
+import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Scope;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +24,17 @@ record Census(Header queue, Tally.Reading counts, Stat claims) {
     return paths;
   }
 
+  /**
+   * One of these changes whenever an item becomes available, other than by falling due. Dead
+   * letters are requeued one by one.
+   */
+  static List<Query> alarms(Header queue) {
+    List<Query> alarms = new ArrayList<>(List.of(Query.children(queue.claims())));
+    Tally.ADDED.nodes(queue.tree()).forEach(node -> alarms.add(Query.data(node)));
+    alarms.add(Query.data(Tally.UNBURIED.node(queue.tree(), 1)));
+    return alarms;
+  }
+
   /** Throws a conflict if the nodes are no longer that queue's. */
   static Census of(Header queue, List<Optional<Node>> nodes) {
     Tally.Reading counts = new Tally.Reading(nodes.subList(0, nodes.size() - 1));
@@ -32,6 +44,10 @@ record Census(Header queue, Tally.Reading counts, Stat claims) {
       throw Header.notWhole(queue.tree(), paths(queue).get(missing));
     }
     return new Census(queue, counts, nodes.get(nodes.size() - 1).orElseThrow().stat());
+  }
+
+  static Census of(Header queue, LaneReader reader) {
+    return of(queue, paths(queue).stream().map(reader::node).toList());
   }
 
   int claimCount() {
@@ -57,9 +73,12 @@ record Census(Header queue, Tally.Reading counts, Stat claims) {
         && unacknowledged() == earlier.unacknowledged();
   }
 
-  boolean nothingArrivedSince(Census earlier) {
-    return nothingCameBackSince(earlier)
-        && counts.count(Tally.ADDED) == earlier.counts.count(Tally.ADDED);
+  /** The only lanes in which an item may have become available since, if that is known. */
+  Optional<List<String>> arrivalsSince(Census earlier) {
+    return Arrivals.of(counts)
+        .since(earlier.counts.count(Tally.ADDED))
+        .filter(lanes -> nothingCameBackSince(earlier))
+        .map(lanes -> lanes.stream().map(queue.tree().items()::concat).toList());
   }
 
   /**

@@ -12,15 +12,12 @@ import dev.docent.core.Transaction;
 import dev.docent.core.recipe.Committed;
 import dev.docent.core.recipe.Connection;
 import dev.docent.core.recipe.Futures;
-import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
 import dev.docent.core.recipe.parts.LogSegment;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 
@@ -194,34 +191,15 @@ public final class DeadLetters {
   }
 
   private CompletableFuture<List<DeadLetter>> page(Scope scope, String after, int max) {
-    String from = tree.dead().path() + "/" + after;
-    List<String> paths = new ArrayList<>();
+    LaneReader reader = new LaneReader(scope);
     scope.sync();
-    return tree.dead()
-        .segments(scope)
-        .thenCompose(
-            segments ->
-                Futures.forEach(
-                    segments,
-                    segment ->
-                        paths.size() == max || segment.entry(segment.size()).compareTo(from) <= 0
-                            ? Futures.done()
-                            : collect(scope, segment, from, max, paths)))
-        .thenCompose(unused -> LogSegment.read(scope, paths))
-        .thenApply(nodes -> nodes.stream().flatMap(Optional::stream).map(this::letterIn).toList());
-  }
-
-  private static CompletableFuture<Void> collect(
-      Scope scope, LogSegment segment, String from, int max, List<String> paths) {
-    return scope
-        .children(segment.path())
-        .thenAccept(
-            listing ->
-                segment.entriesIn(Listing.namesOf(listing)).stream()
-                    .map(segment::entry)
-                    .filter(path -> path.compareTo(from) > 0)
-                    .limit(max - paths.size())
-                    .forEachOrdered(paths::add));
+    return reader
+        .complete(
+            () ->
+                new Tour(reader, tree.dead().path())
+                    .after(after)
+                    .page(max, entry -> reader.read(entry.path())))
+        .thenApply(nodes -> nodes.stream().map(this::letterIn).toList());
   }
 
   private DeadLetter letterIn(Node node) {

@@ -10,16 +10,13 @@ import dev.docent.core.recipe.Body;
 import dev.docent.core.recipe.Connection;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Scope;
-import dev.docent.core.recipe.parts.LogSegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -46,15 +43,8 @@ final class Delivery<T> {
     undecodables = new Undecodables(queue);
   }
 
-  CompletableFuture<Void> deliver(Scope scope, Claiming.Result result, List<Offer> offers) {
+  CompletableFuture<Void> deliver(Scope scope, Claiming.Result result) {
     Duration waited = takes.longestWait();
-    Set<LogSegment> exhausted = new HashSet<>();
-    for (Offer offer : offers) {
-      if (offer.cursor() + offer.fresh() == offer.appended()
-          && queue.tree.isDisposable(offer.segment(), offer.appended())) {
-        exhausted.add(offer.segment());
-      }
-    }
     List<ItemClaim<T>> claims = new ArrayList<>(result.items().size());
     for (Claiming.Won won : result.items()) {
       if (won.envelope() == null) {
@@ -62,7 +52,6 @@ final class Delivery<T> {
       } else {
         ItemClaim<T> claim = ItemClaim.grant(scope, queue, result, won, waited);
         held.add(claim);
-        claim.onEnd(() -> onEnded(scope, claim, exhausted.contains(claim.segment())));
         claims.add(claim);
       }
     }
@@ -92,12 +81,6 @@ final class Delivery<T> {
   private void writeOff(OwnClaim node, Connection madeOn) {
     Transaction count = Tally.REMOVED.raise(queue.tree, new Transaction(), 1);
     Leftovers.clear(queue.recipes, madeOn, scope -> node.removeWith(scope, count));
-  }
-
-  private void onEnded(Scope madeIn, ItemClaim<T> claim, boolean segmentIsExhausted) {
-    if (held.remove(claim) && segmentIsExhausted) {
-      madeIn.tidy(claim.segment().removal());
-    }
   }
 
   /** The round lasts until what nobody received is back in the tree, so that order is kept. */

@@ -6,10 +6,8 @@ import dev.docent.core.Codec;
 import dev.docent.core.ConflictException;
 import dev.docent.core.recipe.Connection;
 import dev.docent.core.recipe.Futures;
-import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Pump;
 import dev.docent.core.recipe.QuotaUsedUp;
-import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.Scope;
 import java.time.Duration;
 import java.util.List;
@@ -20,8 +18,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Claims items for the takes of one queue object, in rounds: {@link Survey}, {@link Claiming},
- * {@link Delivery}. The takes that wait at the start of a round share its transaction.
+ * The consumer's algorithm. The takes that wait on one queue object are served in rounds:
+ *
+ * <ol>
+ *   <li>A {@link Survey} finds the first available items, unless the {@link Runway} knows them.
+ *   <li>A {@link Claiming} takes them in one transaction, which fails if a rival was quicker.
+ *   <li>A {@link Delivery} decodes them, and shares them among the takes.
+ * </ol>
  *
  * <p>With nothing to take it stands by in line. After losing a race it backs off instead, so that
  * no stalled process can stand between a consumer and a backlog.
@@ -36,17 +39,10 @@ final class Dispenser<T> {
   private static final long MAX_SLEEP_MILLIS = 60_000;
 
   /**
-   * Where a lone consumer of a FIFO queue carries on with no survey. Whatever a rival does starts
-   * by claiming the very next item, which makes our claim fail.
-   *
-   * @param returned as {@link HeldClaims#returned()} was before the survey
-   */
-  private record Runway(Connection readOn, Offer last, long until, int returned) {}
-
-  /**
    * @param newcomers the takes that give up, unless they may wait, if this round is in vain
    */
-  private record Round(Scope scope, Header header, List<Scope> newcomers, long began) {}
+  private record Round(
+      Scope scope, Connection on, Header header, List<Scope> newcomers, long began) {}
 
   /** A claim on its way. It is over when its items are handed out or back in the tree. */
   private record Attempt(Scope scope, CompletableFuture<Void> over) {}
@@ -54,17 +50,15 @@ final class Dispenser<T> {
   private final QueueContext queue;
   private final Pump pump;
   private final Standby standby;
-  private final HeldClaims held;
+  private final Runway runway;
   private final ReadAhead<T> readAhead;
   private final Takes<T> takes;
   private final Delivery<T> delivery;
-  private Survey.@Nullable Memory memory;
-  private @Nullable Runway runway;
+  private @Nullable Recollection memory;
   private @Nullable Attempt attempt;
   private CompletableFuture<?> refunds = Futures.done();
   private long nextMark;
   private int racesLost;
-  private boolean hasRivals;
   private boolean refusedByQuota;
 
   Dispenser(QueueContext queue, Codec<T> codec) {
@@ -74,7 +68,8 @@ final class Dispenser<T> {
     nextMark = queue.recipes.random().nextLong();
     pump = new Pump(queue.recipes.loop(), this::round, this::onFailure);
     standby = new Standby(queue.recipes, queue.tree.idleConsumers(), pump::poke);
-    held = new HeldClaims(queue.recipes);
+    HeldClaims held = new HeldClaims(queue.recipes);
+    runway = new Runway(queue, held);
     delivery = new Delivery<>(queue, codec, takes, held, readAhead);
   }
 
@@ -89,7 +84,7 @@ final class Dispenser<T> {
   void refund(List<ItemClaim<T>> claims) {
     for (ItemClaim<T> claim : claims) {
       if (claim.isUndecided()) {
-        runway = null;
+        runway.clear();
         refunds = CompletableFuture.allOf(refunds, claim.refund()).exceptionally(error -> null);
       }
     }
@@ -108,17 +103,18 @@ final class Dispenser<T> {
     if (!refunds.isDone()) {
       return refunds.thenRun(pump::poke);
     }
-    return queue.recipes.run(scope -> scope.connection().thenCompose(on -> look(scope)));
+    return queue.recipes.run(scope -> scope.connection().thenCompose(on -> open(scope, on)));
   }
 
-  private CompletableFuture<Void> look(Scope scope) {
+  private CompletableFuture<Void> open(Scope scope, Connection on) {
     return queue
         .open(scope)
-        .thenCompose(header -> takes.isEmpty() ? Futures.done() : look(scope, header));
+        .thenApply(header -> new Round(scope, on, header, takes.newcomers(), queue.recipes.now()))
+        .thenCompose(round -> takes.isEmpty() ? Futures.done() : look(round));
   }
 
   private void onFailure(Throwable error) {
-    runway = null;
+    runway.clear();
     memory = null;
     queue.doubt();
     if (!(error instanceof ConflictException || error instanceof CancellationException)) {
@@ -127,63 +123,56 @@ final class Dispenser<T> {
     pump.poke();
   }
 
-  /** A session with no room for another ephemeral node asks for one, and is refused by name. */
-  private int demand(Scope scope, Header header) {
-    int room = scope.roomForEphemerals(header.claims() + LONGEST_CLAIM_NAME);
-    return takes.demand(queue.isStrict() ? 1 : Math.min(room, MAX_BATCH));
-  }
-
-  /** Carries on along the runway if it can, and otherwise surveys. */
-  private CompletableFuture<Void> look(Scope scope, Header header) {
-    Round round = new Round(scope, header, takes.newcomers(), queue.recipes.now());
-    Runway ahead = runway;
-    Optional<Offer> next = ahead == null ? Optional.empty() : nextOn(ahead, demand(scope, header));
-    if (ahead != null && next.isPresent()) {
-      runway = new Runway(ahead.readOn, next.get(), ahead.until, ahead.returned);
-      return claim(round, ahead.readOn, List.of(next.get()));
+  private CompletableFuture<Void> look(Round round) {
+    // A session with no room for another ephemeral node asks for one, and is refused by name.
+    int room = round.scope.roomForEphemerals(round.header.claims() + LONGEST_CLAIM_NAME);
+    int wanted = takes.demand(queue.isStrict() ? 1 : Math.min(room, MAX_BATCH));
+    Optional<Offer> next = runway.advance(wanted);
+    if (next.isPresent()) {
+      return claim(round, List.of(next.get()));
     }
-    runway = null;
+    runway.beforeSurvey();
     readAhead.clear();
     boolean watching = standby.isFirst();
-    boolean hopeful = queue.kind.isFifo() && !hasRivals;
-    int returned = held.returned();
-    return survey(round, watching, hopeful)
+    return round
+        .scope
+        .attemptUnbroken(scope -> survey(round, scope, wanted))
         .thenCompose(
-            survey -> {
-              memory = survey.memory();
-              hasRivals = survey.census().claimCount() > held.size();
-              return unlessClaimsAreReplaced(
-                  scope,
-                  survey,
-                  () -> {
-                    if (survey.offers().isEmpty() || takes.isEmpty()) {
-                      return onNothing(scope, survey, round.newcomers, watching);
-                    }
-                    if (hopeful) {
-                      layRunway(scope, header, survey, returned);
-                    }
-                    return claim(round, survey.readOn(), survey.offers());
-                  });
-            });
+            survey -> unlessClaimsAreReplaced(round, survey, () -> act(round, survey, watching)));
   }
 
-  private CompletableFuture<Survey> survey(Round round, boolean watching, boolean listClaims) {
-    Registration oldAlarms = watching ? standby.replaceAlarms() : Registration.NONE;
+  private CompletableFuture<Survey> survey(Round round, Scope scope, int wanted) {
+    if (!round.on.isCurrent()) {
+      return round.scope.restart();
+    }
+    if (memory == null || !memory.readOn.isCurrent()) {
+      memory = new Recollection(round.on);
+    }
     // With no watch to bring it later, what was put before the call must be seen on any server.
-    boolean mayLag = watching && round.newcomers.isEmpty();
-    Standby watcher = watching ? standby : null;
-    int wanted = demand(round.scope, round.header);
-    return Survey.make(
-            round.scope,
-            mayLag,
-            listClaims,
-            (scope, on) -> new Survey(queue, round.header, scope, on, memory, watcher, wanted))
-        .whenComplete((survey, error) -> oldAlarms.cancel());
+    if (!standby.isFirst() || !round.newcomers.isEmpty()) {
+      scope.sync();
+    }
+    CompletableFuture<?> armed = standby.watch(round.on, Census.alarms(round.header));
+    return Survey.make(queue, round.header, scope, memory, wanted)
+        .thenCombine(armed, (survey, unused) -> survey);
+  }
+
+  private CompletableFuture<Void> act(Round round, Survey survey, boolean watching) {
+    if (!survey.offers().isEmpty() && !takes.isEmpty()) {
+      runway.lay(round.scope, round.on, survey);
+      return claim(round, survey.offers());
+    }
+    return (survey.foundQueueEmpty() ? survey.census().correctToEmpty(round.scope) : Futures.done())
+        .thenRun(
+            () -> {
+              takes.disappoint(round.newcomers);
+              standBy(survey, watching);
+            });
   }
 
   /** Replaces the parent of the claims if that is due and possible, and then looks again. */
   private CompletableFuture<Void> unlessClaimsAreReplaced(
-      Scope scope, Survey survey, Supplier<CompletableFuture<Void>> otherwise) {
+      Round round, Survey survey, Supplier<CompletableFuture<Void>> otherwise) {
     Census census = survey.census();
     boolean idle = survey.offers().isEmpty();
     boolean moveOut = refusedByQuota && !idle;
@@ -192,11 +181,11 @@ final class Dispenser<T> {
       return otherwise.get();
     }
     refusedByQuota = false;
-    ClaimsNode claims = new ClaimsNode(scope, census.queue());
+    ClaimsNode claims = new ClaimsNode(round.scope, census.queue());
     return (moveOut ? claims.moveOut().thenApply(moved -> true) : claims.renew())
         .thenCompose(
             replaced -> {
-              if (!replaced && survey.readOn().isCurrent()) {
+              if (!replaced && round.on.isCurrent()) {
                 return otherwise.get();
               }
               queue.doubt();
@@ -205,41 +194,9 @@ final class Dispenser<T> {
             });
   }
 
-  private void layRunway(Scope scope, Header header, Survey survey, int returned) {
-    Optional<Listing> claims = survey.firstClaims();
-    if (survey.census().countsClaims() && held.includeAll(Listing.namesOf(claims))) {
-      Offer last = survey.offers().get(survey.offers().size() - 1);
-      runway = new Runway(survey.readOn(), last, survey.nextDue(), returned);
-      // A rival who has claimed since may have sent its item to a lane that the survey had passed.
-      Optional<Integer> made = claims.map(Listing::stat).map(Listing::everCreated);
-      scope
-          .stat(header.claims())
-          .thenAccept(now -> runway = now.map(Listing::everCreated).equals(made) ? runway : null);
-    }
-  }
-
-  private Optional<Offer> nextOn(Runway ahead, int count) {
-    boolean clear =
-        ahead.readOn.isCurrent()
-            && ahead.returned == held.returned()
-            && queue.now().toEpochMilli() < ahead.until
-            && !(queue.isStrict() && held.size() > 0);
-    return clear ? ahead.last.next(count) : Optional.empty();
-  }
-
-  private CompletableFuture<Void> onNothing(
-      Scope scope, Survey survey, List<Scope> newcomers, boolean watching) {
-    return (survey.foundQueueEmpty() ? survey.census().correctToEmpty(scope) : Futures.done())
-        .thenRun(
-            () -> {
-              takes.disappoint(newcomers);
-              standBy(survey, watching);
-            });
-  }
-
   /** The claims can move out of a full quota only once those that stand have ended. */
   private CompletableFuture<Void> awaitRoom(Round round) {
-    runway = null;
+    runway.clear();
     if (!refusedByQuota) {
       refusedByQuota = true;
       return Futures.done();
@@ -261,12 +218,12 @@ final class Dispenser<T> {
     }
   }
 
-  private CompletableFuture<Void> claim(Round round, Connection on, List<Offer> offers) {
+  private CompletableFuture<Void> claim(Round round, List<Offer> offers) {
     byte[] owner =
         (queue.recipes.clientName() + " " + Long.toHexString(nextMark++)).getBytes(UTF_8);
     CompletableFuture<Void> over =
-        new Claiming(round.header.claims(), round.scope, on, owner, offers)
-            .commit(readAhead, runway != null)
+        new Claiming(round.header.claims(), round.scope, round.on, owner, offers)
+            .commit(readAhead, runway.isLaid())
             .handle(
                 (result, error) -> {
                   pump.poke();
@@ -274,7 +231,7 @@ final class Dispenser<T> {
                     racesLost = Math.max(0, racesLost - 1);
                     refusedByQuota = false;
                     standby.leave();
-                    return delivery.deliver(round.scope, result, offers);
+                    return delivery.deliver(round.scope, result);
                   }
                   return Futures.cause(error) instanceof ConflictException
                       ? backOff(round)
@@ -287,7 +244,7 @@ final class Dispenser<T> {
 
   private CompletableFuture<Void> backOff(Round round) {
     long attemptNanos = queue.recipes.now() - round.began;
-    runway = null;
+    runway.clear();
     racesLost = Math.min(racesLost + 2, 8);
     long longest = Math.min(attemptNanos << (racesLost / 2), MAX_BACKOFF.toNanos());
     return round.scope.pause(Duration.ofNanos(queue.recipes.random().nextLong(longest + 1)));

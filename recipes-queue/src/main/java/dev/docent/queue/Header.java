@@ -16,8 +16,10 @@ import dev.docent.core.recipe.NodeId;
 import dev.docent.core.recipe.Scope;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 
 /**
  * One queue, as its header node describes it. It holds for as long as that node is unchanged.
@@ -39,6 +41,28 @@ record Header(QueueTree tree, Node node, QueueKind kind, String claims) {
                 node.isEmpty()
                     ? completedFuture(Optional.empty())
                     : of(scope, tree, node.get()).thenApply(Optional::of));
+  }
+
+  /**
+   * Makes a walk that only reads, and sees what the member's leader had.
+   *
+   * @param ifAbsent the result if there is no queue
+   */
+  static <T> CompletableFuture<T> inspect(
+      Scope outer, QueueTree tree, T ifAbsent, BiFunction<Header, LaneReader, T> walk) {
+    return outer.attemptUnbroken(
+        scope -> {
+          scope.sync();
+          LaneReader reader = new LaneReader(scope);
+          CompletableFuture<T> seen =
+              read(scope, tree)
+                  .thenCompose(
+                      found ->
+                          reader.complete(
+                              () ->
+                                  found.map(queue -> walk.apply(queue, reader)).orElse(ifAbsent)));
+          return Futures.recover(seen, ConflictException.class, replaced -> scope.restart());
+        });
   }
 
   /** Creates the queue unless it is there, and refuses one of another kind. */
@@ -67,6 +91,16 @@ record Header(QueueTree tree, Node node, QueueKind kind, String claims) {
               }
               return of(scope, tree, node);
             });
+  }
+
+  /** The names of the claims, for a walk. It throws a conflict if they have moved. */
+  NavigableSet<String> claimsIn(LaneReader reader) {
+    boolean listed = reader.hasListed(claims);
+    if (reader.hasRead(node.path()) && listed && reader.children(claims).isEmpty()) {
+      checkIs(reader.node(node.path()));
+      throw notWhole(tree, claims);
+    }
+    return reader.names(claims);
   }
 
   boolean claimsAreAway() {

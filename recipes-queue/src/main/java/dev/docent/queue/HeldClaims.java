@@ -1,13 +1,10 @@
 package dev.docent.queue;
 
 import dev.docent.core.recipe.Recipes;
-import dev.docent.core.recipe.parts.LogSegment;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /** The claims that one queue object holds. */
@@ -16,8 +13,7 @@ final class HeldClaims {
   private static final Duration SWEEP = Duration.ofMillis(500);
 
   private final Recipes recipes;
-  private final Set<String> names = new HashSet<>();
-  private final Map<LogSegment, Integer> bySegment = new HashMap<>();
+  private final Set<ItemClaim<?>> all = new HashSet<>();
   private Set<ItemClaim<?>> young = new LinkedHashSet<>();
   private Set<ItemClaim<?>> older = new LinkedHashSet<>();
   private boolean sweeping;
@@ -27,8 +23,9 @@ final class HeldClaims {
     this.recipes = recipes;
   }
 
-  int size() {
-    return names.size();
+  /** Whether these are all the claims, given how many the present connection has just shown. */
+  boolean areAll(int count) {
+    return all.size() == count && all.stream().allMatch(ItemClaim::isConfirmed);
   }
 
   /** A number that changes whenever a claim ends unacknowledged. */
@@ -36,26 +33,20 @@ final class HeldClaims {
     return returned;
   }
 
-  boolean includeAll(List<String> claimNames) {
-    return names.containsAll(claimNames);
-  }
-
   void add(ItemClaim<?> claim) {
-    names.add(claim.name());
-    bySegment.merge(claim.segment(), 1, Integer::sum);
+    claim.onEnd(() -> remove(claim));
+    all.add(claim);
     young.add(claim);
     if (!sweeping) {
       sweepLater();
     }
   }
 
-  /** Returns whether it was the last one held in its segment. */
-  boolean remove(ItemClaim<?> claim) {
+  private void remove(ItemClaim<?> claim) {
     returned += claim.wasAcknowledged() ? 0 : 1;
-    names.remove(claim.name());
+    all.remove(claim);
     young.remove(claim);
     older.remove(claim);
-    return bySegment.computeIfPresent(claim.segment(), (s, n) -> n == 1 ? null : n - 1) == null;
   }
 
   private void sweepLater() {

@@ -17,7 +17,6 @@ import dev.docent.core.recipe.Operation;
 import dev.docent.core.recipe.QuotaUsedUp;
 import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.Scope;
-import dev.docent.core.recipe.parts.LogSegment;
 import dev.docent.core.recipe.parts.SegmentedLog;
 import java.time.Duration;
 import java.time.Instant;
@@ -146,12 +145,9 @@ final class ItemClaim<T> extends ForwardingLease implements Claim<T> {
     return culprit.grant().lostError();
   }
 
-  String name() {
-    return won.name();
-  }
-
-  LogSegment segment() {
-    return won.segment();
+  /** Whether its node has been seen on the present connection. */
+  boolean isConfirmed() {
+    return node.isConfirmed();
   }
 
   void handOut() {

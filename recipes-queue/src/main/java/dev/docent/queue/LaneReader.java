@@ -1,201 +1,192 @@
 package dev.docent.queue;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.google.common.collect.Iterables;
 import dev.docent.core.Node;
-import dev.docent.core.recipe.Listing;
-import dev.docent.core.recipe.NodeId;
+import dev.docent.core.RefusedException;
+import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Query;
+import dev.docent.core.recipe.Query.Kind;
+import dev.docent.core.recipe.Query.Part;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.Seen;
 import dev.docent.core.recipe.ZPaths;
-import dev.docent.core.recipe.parts.LogSegment;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.zookeeper.data.Stat;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The reads of one {@link Survey}, each made once. It starts with a <i>glance</i>: one request for
- * the {@link Census}, and for the lanes and segments that the last survey met. While no lane has
- * gained a child, that answers every later read.
+ * Lets a walk of a queue's nodes be plain recursion, and yet take few round trips. The walk asks
+ * whether a node has been read, and passes over it if not. All that it lacked is then read
+ * together, and it walks again, until it lacks nothing.
+ *
+ * <p>No node is older than its parent's listing. Otherwise a segment could gain items unseen, and
+ * the walk find the next one's.
  */
 final class LaneReader {
-  /** The most lanes, and segments, in a glance. */
-  private static final int REMEMBERED = 32;
+  /** The most nodes in one request, besides those that close a round. */
+  static final int AT_ONCE = 100;
 
-  /** A lane is listed again once about one in so many of its remembered children has gone. */
-  private static final int NAMES_PER_STALE_ONE = 64;
+  private static final int MIN_STRIDE = 3;
+  private static final int MAX_STRIDE = 1000;
 
-  /** What one survey met, for the next. */
-  record Met(Map<String, Listing> lanes, List<LogSegment> segments) {
-    Met() {
-      this(new LinkedHashMap<>(), new ArrayList<>());
-    }
-  }
+  /** A node's children in order, less those that were found missing since. */
+  record Children(NavigableSet<String> names, Stat stat) {}
 
-  private final Header queue;
   private final Scope scope;
-  private final Met before;
-  private final Met met = new Met();
-  private final @Nullable Standby watcher;
-  private final Map<String, Optional<Node>> glance = new HashMap<>();
-  private final Map<String, CompletableFuture<Optional<Listing>>> listings = new HashMap<>();
-  private final Map<String, CompletableFuture<Optional<Listing>>> laterListings = new HashMap<>();
-  private final Map<String, CompletableFuture<Optional<Node>>> segments = new HashMap<>();
+  private final NavigableMap<String, Optional<Node>> nodes = new TreeMap<>();
+  private final NavigableMap<String, Optional<Children>> listings = new TreeMap<>();
+  private final Set<Part> lacking = new LinkedHashSet<>();
+  private final Set<Part> closing = new LinkedHashSet<>();
+  private int expected;
+  private int passed;
+  private boolean cautious;
 
-  /** If a lane has opened a segment since, the one before that has items that the glance lacks. */
-  private final Set<String> lanesAsGlanced = new HashSet<>();
-
-  private final Set<String> missing = new HashSet<>();
-
-  /**
-   * @param watcher if given, is woken by any change to what is read
-   */
-  LaneReader(Header queue, Scope scope, Met before, @Nullable Standby watcher) {
-    this.queue = queue;
+  LaneReader(Scope scope) {
     this.scope = scope;
-    this.before = before;
-    this.watcher = watcher;
   }
 
-  /** The first read. The top lane is listed in the same round trip, if it must be. */
-  CompletableFuture<Census> glance() {
-    before.segments.forEach(this::watch);
-    List<String> paths = Census.paths(queue);
-    int counted = paths.size();
-    paths.addAll(before.lanes.keySet());
-    before.segments.forEach(segment -> paths.add(segment.path()));
-    CompletableFuture<Seen> read = scope.read(Query.data(paths));
-    String top = queue.tree().items();
-    if (watcher != null || !before.lanes.containsKey(top)) {
-      list(top);
-    }
-    return read.thenApply(
-        seen -> {
-          paths.subList(counted, paths.size()).forEach(path -> glance.put(path, seen.node(path)));
-          return Census.of(queue, paths.subList(0, counted).stream().map(seen::node).toList());
+  /** Completes with the result of the first walk that lacks nothing. */
+  <T> CompletableFuture<T> complete(Supplier<T> walk) {
+    return Futures.repeat(
+        () -> {
+          passed = 0;
+          closing.clear();
+          T result = walk.get();
+          return lacking.isEmpty()
+              ? completedFuture(Optional.of(result))
+              : Futures.recover(fetch(), RefusedException.class, this::onRefused)
+                  .thenApply(unused -> Optional.empty());
         });
   }
 
-  /** The children of a segment, or the claims, from after the glance. It sets no watch. */
-  CompletableFuture<Optional<Listing>> listAfterGlance(String path) {
-    return once(laterListings, path, () -> scope.children(path));
+  boolean hasRead(String path) {
+    return has(nodes.containsKey(path), Kind.DATA, path);
   }
 
-  /** A node's children in order. */
-  CompletableFuture<Optional<Listing>> list(String path) {
-    return once(
-        listings,
-        path,
-        () ->
-            (watcher == null
-                    ? scope.children(path)
-                    : watcher.watch(Query.children(path)).thenApply(seen -> seen.listing(path)))
-                .thenApply(found -> found.map(LaneReader::sorted)));
+  boolean hasListed(String path) {
+    boolean missing = nodes.containsKey(path) && node(path).isEmpty();
+    return has(missing || listings.containsKey(path), Kind.CHILDREN, path);
   }
 
-  /** A lane's children in order, a few of which may have gone. */
-  CompletableFuture<Optional<Listing>> lane(String path) {
-    if (isFromGlance(path) && glanced(path).isEmpty()) {
-      return completedFuture(Optional.empty());
+  /** Empty if it is missing, or has not been read. */
+  Optional<Node> node(String path) {
+    return nodes.getOrDefault(path, Optional.empty());
+  }
+
+  /** Empty if the node is missing, or has not been listed. */
+  Optional<Children> children(String path) {
+    return listings.getOrDefault(path, Optional.empty());
+  }
+
+  /** As {@link #node}, and asks for it if it has not been read. */
+  Optional<Node> read(String path) {
+    return hasRead(path) ? node(path) : Optional.empty();
+  }
+
+  NavigableSet<String> names(String path) {
+    return children(path).map(Children::names).orElse(Collections.emptyNavigableSet());
+  }
+
+  /** Reads those again in the last request of this round, if there is one. */
+  void closeWith(Query query) {
+    closing.addAll(query.parts());
+  }
+
+  /** Takes a listing that is known from earlier. */
+  void assume(String path, Children children) {
+    listings.put(path, Optional.of(children));
+  }
+
+  void forget(String path) {
+    listings.remove(path);
+  }
+
+  /** Says that the walk will probably pass so many nodes. */
+  void expect(int count) {
+    expected = count;
+  }
+
+  /** Whether this walk lacks enough for a round. The further it came, the further it looks. */
+  boolean isSaturated() {
+    int stride = Math.min(MAX_STRIDE, Math.max(MIN_STRIDE, Math.max(passed, expected)));
+    return lacking.size() >= (cautious ? 1 : stride);
+  }
+
+  int lacking() {
+    return lacking.size();
+  }
+
+  /** Reads what is lacking, in one round trip. */
+  CompletableFuture<Void> fetch() {
+    List<List<Part>> requests = new ArrayList<>();
+    Iterables.partition(lacking, AT_ONCE).forEach(parts -> requests.add(new ArrayList<>(parts)));
+    if (requests.isEmpty()) {
+      requests.add(new ArrayList<>());
     }
-    // Only a listing sets a lane's watch.
-    Optional<Listing> known =
-        Optional.ofNullable(watcher == null ? before.lanes.get(path) : null)
-            .filter(listing -> gainedNoChild(path, listing) && lostFew(path, listing));
-    return (known.isPresent() ? completedFuture(known) : list(path))
-        .thenApply(
-            found -> {
-              if (found.filter(listing -> gainedNoChild(path, listing)).isPresent()) {
-                lanesAsGlanced.add(path);
+    requests.get(requests.size() - 1).addAll(closing);
+    lacking.clear();
+    return Futures.all(
+            requests.stream()
+                .map(parts -> scope.read(new Query(parts, Query.Freshness.ANY, true)))
+                .toList())
+        .thenAccept(
+            answers -> {
+              for (int i = 0; i < answers.size(); i++) {
+                for (Part part : requests.get(i)) {
+                  learn(part, answers.get(i));
+                }
               }
-              return found;
             });
   }
 
-  CompletableFuture<Optional<Node>> segment(LogSegment segment) {
-    if (isFromGlance(segment.path())) {
-      return completedFuture(glanced(segment.path()));
+  private boolean has(boolean known, Kind kind, String path) {
+    if (!known) {
+      lacking.add(new Part(kind, path));
+    } else if (lacking.isEmpty()) {
+      passed++;
     }
-    watch(segment);
-    return once(segments, segment.path(), () -> scope.get(segment.path()));
+    return known;
   }
 
-  /** Whether a lane's child is read as of the census. */
-  boolean isFromGlance(String path) {
-    return glance.containsKey(path) && lanesAsGlanced.contains(ZPaths.parent(path));
-  }
-
-  void meet(String lane, Optional<Listing> found) {
-    if (found.isEmpty()) {
-      missing.add(lane);
-    } else if (met.lanes.size() < REMEMBERED) {
-      met.lanes.put(lane, found.get());
+  /** The node that may not be read may lie beyond all that the walk needs. */
+  private CompletableFuture<Void> onRefused(RefusedException refusal) {
+    if (cautious) {
+      return failedFuture(refusal);
     }
+    cautious = true;
+    return Futures.done();
   }
 
-  void meet(LogSegment segment, Optional<Node> found) {
-    if (found.isEmpty()) {
-      missing.add(segment.path());
-    } else if (met.segments.size() < REMEMBERED) {
-      met.segments.add(segment);
+  private void learn(Part part, Seen seen) {
+    String path = part.path();
+    if (part.kind() == Kind.DATA) {
+      nodes.put(path, seen.node(path));
+    } else {
+      below(nodes, path).clear();
+      below(listings, path).clear();
+      listings.put(
+          path, seen.listing(path).map(l -> new Children(new TreeSet<>(l.names()), l.stat())));
     }
-  }
-
-  /** Call it once, when the survey is over. */
-  Met met() {
-    for (String path : missing) {
-      met.lanes.computeIfPresent(
-          ZPaths.parent(path),
-          (lane, listing) -> {
-            List<String> names = new ArrayList<>(listing.names());
-            names.remove(ZPaths.name(path));
-            return new Listing(names, listing.stat());
-          });
-    }
-    return met;
-  }
-
-  private void watch(LogSegment segment) {
-    if (watcher != null) {
-      list(segment.path());
+    if (seen.stat(path).isEmpty()) {
+      children(ZPaths.parent(path)).ifPresent(siblings -> siblings.names.remove(ZPaths.name(path)));
     }
   }
 
-  private Optional<Node> glanced(String path) {
-    return glance.getOrDefault(path, Optional.empty());
-  }
-
-  private boolean gainedNoChild(String lane, Listing listing) {
-    int created = Listing.everCreated(listing.stat());
-    return glanced(lane)
-        .map(Node::stat)
-        .filter(now -> NodeId.same(now, listing.stat()) && Listing.everCreated(now) == created)
-        .filter(now -> created < Integer.MAX_VALUE)
-        .isPresent();
-  }
-
-  private boolean lostFew(String lane, Listing listing) {
-    int names = listing.names().size();
-    int left = glanced(lane).map(Node::stat).map(Stat::getNumChildren).orElse(0);
-    return names - left <= 2 + names / NAMES_PER_STALE_ONE;
-  }
-
-  private static Listing sorted(Listing listing) {
-    return new Listing(listing.names().stream().sorted().toList(), listing.stat());
-  }
-
-  private static <T> CompletableFuture<T> once(
-      Map<String, CompletableFuture<T>> made, String path, Supplier<CompletableFuture<T>> read) {
-    return made.computeIfAbsent(path, absent -> read.get());
+  /** The entries of a node's descendants. '0' is the character after '/'. */
+  static <V> NavigableMap<String, V> below(NavigableMap<String, V> byPath, String path) {
+    return byPath.subMap(path + "/", true, path + "0", false);
   }
 }

@@ -18,10 +18,6 @@ import java.util.Optional;
  */
 record Offer(
     LogSegment segment, int version, int cursor, int appended, List<Node> returned, int fresh) {
-  int size() {
-    return returned.size() + fresh;
-  }
-
   /** The next {@code count} items once this offer is claimed, if so many are known to be there. */
   Optional<Offer> next(int count) {
     int moved = cursor + fresh;

@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Scope;
 import java.time.Instant;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -45,15 +44,6 @@ final class QueueContext {
     return opened != null
         ? completedFuture(opened)
         : Header.open(scope, tree, kind).thenApply(header -> opened = header);
-  }
-
-  /** Empty if there is no queue. */
-  CompletableFuture<Optional<Header>> find(Scope scope) {
-    if (opened != null) {
-      return completedFuture(Optional.of(opened));
-    }
-    scope.sync();
-    return Header.read(scope, tree);
   }
 
   /** The queue may have been deleted, so the next use looks again. */

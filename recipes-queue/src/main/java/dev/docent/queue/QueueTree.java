@@ -3,12 +3,17 @@ package dev.docent.queue;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Strings;
+import com.google.common.primitives.Ints;
+import dev.docent.core.Node;
 import dev.docent.core.recipe.ZPaths;
 import dev.docent.core.recipe.parts.LogSegment;
 import dev.docent.core.recipe.parts.SegmentedLog;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.SortedSet;
 import java.util.regex.Pattern;
 
 /**
@@ -75,6 +80,15 @@ record QueueTree(String path) {
     return digits(handedOut, 4);
   }
 
+  static int cursorIn(Node segment) {
+    return Objects.requireNonNullElse(Ints.tryParse(segment.text()), 0);
+  }
+
+  /** For the path of a lane or a segment. */
+  static boolean isSegment(String path) {
+    return path.startsWith("/seg-", path.lastIndexOf('/'));
+  }
+
   SegmentedLog lane(int priority) {
     return log(priority == NO_PRIORITY ? items() : items() + "/p-" + digits(priority, 4));
   }
@@ -112,6 +126,15 @@ record QueueTree(String path) {
   /** The name of a claim. It is never reused, since each redelivery raises the item's version. */
   static String claimName(LogSegment segment, int index, int version) {
     return segment.id() + "-" + index + "-" + version;
+  }
+
+  /** Whether one of those names is that of a claim on the item, at any version. */
+  static boolean isClaimed(NavigableSet<String> claims, LogSegment segment, int index) {
+    return !startingWith(claims, segment.id() + "-" + index + "-").isEmpty();
+  }
+
+  static SortedSet<String> startingWith(NavigableSet<String> names, String prefix) {
+    return names.subSet(prefix, prefix + Character.MAX_VALUE);
   }
 
   private static String digits(long number, int width) {

@@ -4,16 +4,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.docent.core.RefusedException;
+import dev.docent.core.recipe.Connection;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Layout;
 import dev.docent.core.recipe.Line;
 import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Recipes;
-import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.Watched;
 import dev.docent.core.recipe.parts.OpenScope;
 import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,10 +36,12 @@ final class Standby {
   private final Runnable wake;
   private @Nullable CompletableFuture<Void> standing;
 
-  /** While first in line: the scope of that place, and the one in it that owns the alarms. */
+  /** While first in line, the scope of that place. */
   private @Nullable Scope front;
 
-  private @Nullable OpenScope alarms;
+  private final Map<Query, OpenScope> alarms = new LinkedHashMap<>();
+  private @Nullable Connection armedOn;
+  private @Nullable OpenScope timer;
   private boolean warned;
 
   Standby(Recipes recipes, String path, Runnable wake) {
@@ -64,23 +69,54 @@ final class Standby {
   }
 
   /**
-   * Returns what cancels the alarms set so far. Set their successors first, to keep the watches.
+   * If first in line, wakes when one of those changes. Call it before each look: it sets the
+   * watches that have fired since the last. It is cancelled if the place is lost meanwhile.
    */
-  Registration replaceAlarms() {
-    Registration old = alarms == null ? Registration.NONE : alarms;
-    alarms = new OpenScope(requireNonNull(front));
-    return old;
+  CompletableFuture<?> watch(Connection on, List<Query> queries) {
+    if (!isFirst()) {
+      return Futures.done();
+    }
+    // A watch that an earlier connection left unanswered might be set only after the look.
+    boolean stale = armedOn == null || !armedOn.isCurrent();
+    alarms.forEach(
+        (query, alarm) -> {
+          if (stale || !queries.contains(query)) {
+            alarm.cancel();
+          }
+        });
+    alarms.values().removeIf(alarm -> alarm.scope().isOver());
+    armedOn = on;
+    return Futures.all(
+        queries.stream().filter(q -> !alarms.containsKey(q)).map(this::arm).toList());
   }
 
-  /** Reads with a watch that wakes. It is cancelled if the place at the front is lost meanwhile. */
-  CompletableFuture<Watched> watch(Query query) {
-    CompletableFuture<Watched> read = requireNonNull(alarms).scope().watch(query.ifPresent());
-    read.thenAccept(watched -> watched.onChange(change -> wake.run()));
-    return read;
-  }
-
+  /** For the first in line. It replaces the last such call. */
   void wakeAfter(Duration delay) {
-    requireNonNull(alarms).scope().pause(delay).thenRun(wake);
+    if (timer != null) {
+      timer.cancel();
+    }
+    timer = new OpenScope(requireNonNull(front));
+    timer.scope().pause(delay).thenRun(wake);
+  }
+
+  private CompletableFuture<Watched> arm(Query query) {
+    OpenScope alarm = new OpenScope(requireNonNull(front));
+    alarms.put(query, alarm);
+    CompletableFuture<Watched> read = alarm.scope().watch(query.ifPresent());
+    Futures.on(
+        read,
+        watched -> {
+          if (watched.stat(query.parts().get(0).path()).isEmpty()) {
+            alarm.cancel(); // A missing node is not watched, so the next look tries again.
+          }
+          watched.onChange(
+              change -> {
+                alarm.cancel();
+                wake.run();
+              });
+        },
+        error -> alarm.cancel());
+    return read;
   }
 
   /** It never completes. If the place is lost, the scope starts again at the back. */

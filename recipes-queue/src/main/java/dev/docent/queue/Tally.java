@@ -41,6 +41,16 @@ enum Tally {
       return nodes.get(nodes.size() - 1);
     }
 
+    /** The parent of the counts, which holds the {@link Arrivals}. */
+    Optional<Node> parent() {
+      return nodes.get(nodes.size() - 2);
+    }
+
+    boolean wasSetByLastPut(Node node) {
+      Stream<Node> added = of(ADDED).stream().flatMap(Optional::stream);
+      return added.mapToLong(n -> n.stat().getMzxid()).max().orElse(0) == node.stat().getMzxid();
+    }
+
     /** What takes up room: items in any state, dead letters included. */
     long stored() {
       return Math.max(0, count(ADDED) - count(REMOVED));
@@ -87,7 +97,7 @@ enum Tally {
   }
 
   static List<String> paths(QueueTree tree) {
-    return Stream.concat(allNodes(tree).stream(), Stream.of(tree.header())).toList();
+    return Stream.concat(allNodes(tree).stream(), Stream.of(tree.counts(), tree.header())).toList();
   }
 
   /** Reads the counts as they are on the leader, or later. */
@@ -113,7 +123,7 @@ enum Tally {
     return steps;
   }
 
-  private String node(QueueTree tree, int worth) {
+  String node(QueueTree tree, int worth) {
     return tree.counts() + prefix + worth;
   }
 }

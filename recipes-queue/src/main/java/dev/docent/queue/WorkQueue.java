@@ -3,6 +3,7 @@ package dev.docent.queue;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Range;
 import dev.docent.core.Codec;
 import dev.docent.core.DocentClient;
 import dev.docent.core.Lease;
@@ -18,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -131,7 +133,7 @@ public abstract sealed class WorkQueue<T>
     return counting().async();
   }
 
-  /** The first item that is due and unclaimed. It lists one segment, and changes nothing. */
+  /** The first item that is due and unclaimed. It changes nothing. */
   public final Optional<T> peek() throws InterruptedException {
     return decode(peeking().await());
   }
@@ -181,7 +183,23 @@ public abstract sealed class WorkQueue<T>
   }
 
   private Operation<Optional<Node>> peeking() {
-    return queue.recipes.operation("peek into " + path(), scope -> Survey.peek(queue, scope));
+    return queue.recipes.operation(
+        "peek into " + path(),
+        scope -> Header.inspect(scope, queue.tree, Optional.empty(), this::firstReady));
+  }
+
+  private Optional<Node> firstReady(Header header, LaneReader reader) {
+    NavigableSet<String> claims = header.claimsIn(reader);
+    return new Tour(reader, queue.tree.items())
+            .due(Range.atMost(queue.now().toEpochMilli()))
+            .page(
+                1,
+                entry ->
+                    QueueTree.isClaimed(claims, entry.segment(), entry.index())
+                        ? Optional.<Node>empty()
+                        : reader.read(entry.path()))
+            .stream()
+            .findFirst();
   }
 
   private Optional<T> decode(Optional<Node> item) {

@@ -58,7 +58,8 @@ class OrderedQueuesTest extends QueueFixture {
     var other = new DistributedPriorityQueue<>(client(), PATH, Codec.text());
     other.put("taken", 5);
     other.take().acknowledge();
-    awaitChildren(PATH + "/items/p-0005", 0);
+    String lane = PATH + "/items/p-0005";
+    client().nodes().deleteSubtree(lane + "/" + children(lane).get(0));
     // A put reads its lane, and then the counts.
     Interception held =
         link.holdRequestsFrom(

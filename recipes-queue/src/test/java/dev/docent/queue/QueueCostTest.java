@@ -1,15 +1,19 @@
 package dev.docent.queue;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.docent.cluster.Link;
 import dev.docent.cluster.OpKind;
 import dev.docent.cluster.Traffic;
 import dev.docent.core.Codec;
+import dev.docent.core.NodeOptions;
+import dev.docent.core.Transaction;
 import dev.docent.harness.EnsembleTest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -153,9 +157,51 @@ class QueueCostTest extends QueueFixture {
     assertThat(link.traffic().requests(OpKind.GET_CHILDREN)).isZero();
     assertThat(link.traffic().requests(OpKind.MULTI_READ)).isEqualTo(2);
 
+    // Nor does a put make it look anywhere but there.
+    others.put("later", 500);
+    link.resetTraffic();
+    assertThat(queue.take().item()).isEqualTo("3");
+    assertThat(link.traffic().requests(OpKind.GET_CHILDREN)).isZero();
+    assertThat(link.traffic().requests(OpKind.MULTI_READ)).isEqualTo(2);
+
     others.put("urgent", 70);
     assertThat(queue.take().item()).isEqualTo("urgent");
     held.get(90).close();
     assertThat(queue.take().item()).isEqualTo("held");
+
+    // As Docent 0.1.0 puts: it counts the item, and does not say where that went.
+    String lane = PATH + "/items/p-0010";
+    Transaction unannounced =
+        new Transaction()
+            .create(
+                lane + "/" + children(lane).get(0) + "/item-",
+                Envelope.fresh(10, "old".getBytes(UTF_8)).bytes(),
+                NodeOptions.persistent().sequential());
+    client().nodes().commit(Tally.ADDED.raise(new QueueTree(PATH), unannounced, 1));
+    others.put("later", 500);
+    assertThat(queue.take().item()).isEqualTo("old");
+  }
+
+  @EnsembleTest
+  void scatteredDueTimesShareTheirRequests() throws Exception {
+    Link link = ensemble.newLink();
+    var queue = new DistributedDelayQueue<>(client(link), PATH, Codec.text());
+    queue.put("0", Instant.EPOCH);
+
+    link.resetTraffic();
+    link.holdReplies();
+    List<CompletableFuture<Void>> puts =
+        IntStream.range(1, 200)
+            .mapToObj(n -> queue.putAsync("" + n, Instant.ofEpochSecond(n * 7L % 200 * 3600)))
+            .toList();
+    link.release();
+    puts.forEach(CompletableFuture::join);
+    assertThat(link.traffic().requests()).isLessThan(20);
+
+    link.resetTraffic();
+    assertThat(queue.takeBatch(200).items())
+        .hasSize(200)
+        .isSortedAccordingTo(Comparator.comparing(n -> Integer.parseInt(n) * 7 % 200));
+    assertThat(link.traffic().requests()).isLessThan(50);
   }
 }

@@ -28,13 +28,13 @@ class QueueFailureTest extends QueueFixture {
     DistributedQueue<String> queue = queue(link);
     assertThat(queue.tryTake(Duration.ZERO)).isEmpty();
     List<Request> sent = new CopyOnWriteArrayList<>();
-    link.dropRequest(Request.of(OpKind.GET_CHILDREN)).then(() -> link.onRequest(sent::add));
+    link.dropRequest(Request.of(OpKind.MULTI_READ)).then(() -> link.onRequest(sent::add));
 
     assertThat(queue.tryTake(Duration.ZERO)).isEmpty();
 
-    // The lost listing is sent again; then the whole look is, on the one connection.
+    // The lost read is sent again; then the whole look is, on the one connection.
     assertThat(sent.stream().map(Request::kind))
-        .containsSubsequence(OpKind.GET_CHILDREN, OpKind.SYNC, OpKind.GET_CHILDREN);
+        .containsSubsequence(OpKind.MULTI_READ, OpKind.SYNC, OpKind.MULTI_READ);
   }
 
   @EnsembleTest

@@ -89,15 +89,14 @@ class QueueTest extends QueueFixture {
     Link link = ensemble.newLink();
     DistributedQueue<String> consumer = queue(link);
     producer.putAll(numbers(0, 1001));
-    Batch<String> firstSegment = consumer.takeBatch(1000);
+    consumer.takeBatch(1000).acknowledge();
     consumer.take().acknowledge();
-    firstSegment.acknowledge();
     awaitChildren(PATH + "/items", 1);
 
     link.resetTraffic();
     link.holdReplies();
     CompletableFuture<Claim<String>> take = consumer.takeAsync();
-    eventually().until(() -> link.traffic().requests(OpKind.GET_CHILDREN) == 1);
+    eventually().until(() -> link.traffic().requests(OpKind.MULTI_READ) == 1);
     producer.putAll(numbers(1001, 2001));
     link.release();
 

@@ -164,7 +164,12 @@ final class AppendPipeline {
 
   /** Completes with where each append's last entry went, if that is known. */
   private CompletableFuture<List<Optional<Stored>>> write(Transaction steps, List<Append> appends) {
-    logsOf(appends).forEach(log -> requireNonNull(ahead.get(log)).checkIsNewest(steps));
+    List<Tail> before = logsOf(appends).stream().map(ahead::get).toList();
+    before.forEach(tail -> tail.checkIsNewest(steps));
+    before.stream()
+        .flatMap(tail -> tail.missingParents().stream())
+        .distinct()
+        .forEach(parent -> steps.create(parent, SegmentedLog.NO_DATA, SegmentedLog.WITH_PARENTS));
     int[] lastSteps = new int[appends.size()];
     for (int i = 0; i < lastSteps.length; i++) {
       Append append = appends.get(i);

@@ -24,10 +24,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What a {@link LogAppender} has yet to store, and how that is cut into transactions. */
 final class Backlog {
-  /** The most logs in one transaction. */
-  static final int MAX_LOGS = 32;
-
   private static final int MAX_BYTES = 512 * 1024;
+
+  /** The most steps that a further log adds to a transaction: its parents, itself and a segment. */
+  private static final int STEPS_TO_OPEN = 7;
 
   /** Entries that land together. */
   static final class Append {
@@ -99,8 +99,7 @@ final class Backlog {
   /** Cuts entries into appends that each fit a transaction, and have at most so many. */
   List<Append> split(
       Scope caller, SegmentedLog log, List<byte[]> entries, long most, @Nullable Fence fence) {
-    // An entry's path adds its segment's name and its own to the log's.
-    long overhead = 64 + recipes.checkFits(new Transaction().create(log.path(), new byte[0]));
+    long overhead = bytesOfStepIn(log);
     long maxBytes = maxBytes();
     List<Append> parts = new ArrayList<>();
     int from = 0;
@@ -145,6 +144,11 @@ final class Backlog {
     return groupFrom(rest);
   }
 
+  /** An entry's path adds its segment's name and its own to the log's. */
+  private long bytesOfStepIn(SegmentedLog log) {
+    return 64 + recipes.checkFits(new Transaction().create(log.path(), SegmentedLog.NO_DATA));
+  }
+
   private long maxBytes() {
     return Math.min(MAX_BYTES, recipes.maxWriteBytes() * 2L / 3);
   }
@@ -163,11 +167,12 @@ final class Backlog {
     long bytes = 0;
     while (appends.hasNext()) {
       Append append = appends.next();
-      logs.add(append.log);
+      if (logs.add(append.log) && logs.size() > 1) {
+        bytes += STEPS_TO_OPEN * bytesOfStepIn(append.log);
+      }
       entries += append.entries.size();
       bytes += append.bytes;
-      boolean fits =
-          entries <= LogAppender.MAX_ENTRIES && bytes <= maxSharedBytes && logs.size() <= MAX_LOGS;
+      boolean fits = entries <= LogAppender.MAX_ENTRIES && bytes <= maxSharedBytes;
       if (!group.isEmpty() && (!fits || append.fence != null || group.get(0).fence != null)) {
         break;
       }

@@ -2,6 +2,7 @@ package dev.docent.core.recipe.parts;
 
 import static dev.docent.core.recipe.parts.Backlog.count;
 import static dev.docent.core.recipe.parts.Backlog.logsOf;
+import static java.util.Objects.requireNonNull;
 
 import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.PartlyStoredException;
@@ -24,8 +25,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,8 @@ import org.jspecify.annotations.Nullable;
 public final class LogAppender {
   /** The most entries in one transaction. */
   public static final int MAX_ENTRIES = 1000;
+
+  private static final int REMEMBERED_TAILS = 64;
 
   /** What a recipe has to say about appends. */
   public interface Gate {
@@ -74,9 +77,9 @@ public final class LogAppender {
    * A gate's decision.
    *
    * @param room how many entries may be appended
-   * @param steps what goes ahead of a given number of them, in the same transaction
+   * @param steps what goes ahead of so many of them, for those logs, in the same transaction
    */
-  public record Admission(long room, IntFunction<Transaction> steps) {}
+  public record Admission(long room, BiFunction<Integer, List<SegmentedLog>, Transaction> steps) {}
 
   /**
    * Where an entry went.
@@ -200,7 +203,7 @@ public final class LogAppender {
     if (attempted.isEmpty()) {
       return Futures.done().thenRun(pump::poke);
     }
-    if (tails.size() > Backlog.MAX_LOGS) {
+    if (tails.size() > REMEMBERED_TAILS) {
       tails.keySet().retainAll(logsOf(attempted));
     }
     readOn = on;
@@ -214,15 +217,13 @@ public final class LogAppender {
 
   /** Learns the tail of each log in the attempt, and completes with the first. */
   private CompletableFuture<Tail> readTails(Scope scope) {
-    return Futures.all(logsOf(attempted).stream().map(log -> tailOf(scope, log)).toList())
-        .thenApply(all -> all.get(0));
-  }
-
-  private CompletableFuture<Tail> tailOf(Scope scope, SegmentedLog log) {
-    Tail known = tails.get(log);
-    return known != null
-        ? CompletableFuture.completedFuture(known)
-        : log.tail(scope).thenApply(tail -> tails.merge(log, tail, (old, fresh) -> fresh));
+    List<SegmentedLog> logs = logsOf(attempted);
+    return SegmentedLog.tails(scope, logs.stream().filter(log -> !tails.containsKey(log)).toList())
+        .thenApply(
+            read -> {
+              read.forEach(tail -> tails.put(tail.log(), tail));
+              return requireNonNull(tails.get(logs.get(0)));
+            });
   }
 
   private CompletableFuture<Void> send(Scope scope, Connection on, Admission admission) {
@@ -246,7 +247,7 @@ public final class LogAppender {
     if (admitted.isEmpty()) {
       return Futures.done();
     }
-    Transaction steps = admission.steps.apply(count(admitted));
+    Transaction steps = admission.steps.apply(count(admitted), logsOf(admitted));
     // From here on, a failure is that of one transaction's appends.
     attempted = List.of();
     return new AppendPipeline(scope, on, backlog, gate, tails)

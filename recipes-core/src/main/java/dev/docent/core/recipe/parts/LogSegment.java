@@ -10,6 +10,7 @@ import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -74,7 +75,7 @@ public record LogSegment(String path, long number, String id, int size) {
   }
 
   /** The entries among the segment's children, lowest first. */
-  public List<Integer> entriesIn(List<String> names) {
+  public List<Integer> entriesIn(Collection<String> names) {
     List<Integer> entries = new ArrayList<>();
     for (String name : names) {
       Integer index = name.startsWith(ENTRY) ? Ints.tryParse(name.substring(ENTRY.length())) : null;

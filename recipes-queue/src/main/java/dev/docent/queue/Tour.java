@@ -1,0 +1,130 @@
+package dev.docent.queue;
+
+import com.google.common.collect.Range;
+import dev.docent.core.recipe.parts.LogSegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A walk of the lanes in the order of delivery, for those who only look. Make it within {@link
+ * LaneReader#complete}.
+ */
+final class Tour {
+  /** It passes no more lanes and segments than this, which is two for every priority and more. */
+  private static final int MAX_STEPS = 25_000;
+
+  interface Visitor {
+    /**
+     * Returns whether to go on.
+     *
+     * @param due in epoch milliseconds; 0 if its items have no due time
+     */
+    boolean visit(LogSegment segment, long due);
+  }
+
+  record Entry(LogSegment segment, int index, long due) {
+    String path() {
+      return segment.entry(index);
+    }
+  }
+
+  private final LaneReader reader;
+  private final String top;
+  private Range<Long> dueTimes = Range.all();
+  private String after = "";
+  private int stepsLeft = MAX_STEPS;
+  private int unread;
+
+  Tour(LaneReader reader, String top) {
+    this.reader = reader;
+    this.top = top;
+  }
+
+  /** Leaves out the segments that are due at other times. */
+  Tour due(Range<Long> times) {
+    dueTimes = times;
+    return this;
+  }
+
+  /** Starts behind the entry with that path below the top lane. */
+  Tour after(String id) {
+    after = top + "/" + id;
+    return this;
+  }
+
+  Tour passingAtMost(int lanesAndSegments) {
+    stepsLeft = lanesAndSegments;
+    return this;
+  }
+
+  /** Returns whether it came to the end. */
+  boolean visit(Visitor visitor) {
+    return walk(top, 0, visitor);
+  }
+
+  /** The first entries that {@code pick} accepts. It may ask the reader for more. */
+  <T> List<T> page(int max, Function<Entry, Optional<T>> pick) {
+    return page(max, this::entriesIn, pick);
+  }
+
+  /** The same, among some of each segment's entries. */
+  <T> List<T> page(
+      int max, Function<LogSegment, List<Integer>> among, Function<Entry, Optional<T>> pick) {
+    List<T> page = new ArrayList<>();
+    visit(
+        (segment, due) -> {
+          for (int index : among.apply(segment)) {
+            Entry entry = new Entry(segment, index, due);
+            if (page.size() + unread < max && entry.path().compareTo(after) > 0) {
+              int lacking = reader.lacking();
+              pick.apply(entry).ifPresent(page::add);
+              unread += reader.lacking() > lacking ? 1 : 0;
+            }
+          }
+          return page.size() + unread < max;
+        });
+    return page;
+  }
+
+  List<Integer> entriesIn(LogSegment segment) {
+    reader.hasListed(segment.path());
+    return segment.entriesIn(reader.names(segment.path()));
+  }
+
+  private boolean walk(String lane, long due, Visitor visitor) {
+    reader.hasListed(lane);
+    NavigableSet<String> names = reader.names(lane);
+    for (String name : names) {
+      String path = lane + "/" + name;
+      Optional<LogSegment> segment = QueueTree.log(lane).segment(name);
+      boolean wanted =
+          segment.isPresent() ? dueTimes.contains(due) : mayHoldWanted(name, names.higher(name));
+      if (!wanted || (path.compareTo(after) < 0 && !after.startsWith(path + "/"))) {
+        continue;
+      } else if (reader.isSaturated() || stepsLeft-- == 0) {
+        return false;
+      }
+      boolean goOn =
+          segment.isPresent()
+              ? visitor.visit(segment.get(), due)
+              : walk(path, QueueTree.opensAt(name).orElseThrow(), visitor);
+      if (!goOn) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** A lane's due times end where those of the next begin. */
+  private boolean mayHoldWanted(String name, @Nullable String next) {
+    long opens = QueueTree.opensAt(name).orElse(-1);
+    long closes = next == null ? 0 : QueueTree.opensAt(next).orElse(0);
+    return opens >= 0
+        && dueTimes.isConnected(
+            closes > opens && opens > 0 ? Range.closed(opens, closes - 1) : Range.atLeast(opens));
+  }
+}
