@@ -6,11 +6,13 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import com.google.common.collect.Comparators;
 import com.google.common.primitives.Ints;
 import dev.docent.core.Codec;
+import dev.docent.queue.Batch;
 import dev.docent.queue.DistributedDelayQueue;
 import dev.docent.queue.DistributedPriorityQueue;
 import dev.docent.queue.DistributedQueue;
 import dev.docent.queue.WorkQueue;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -24,17 +26,25 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /**
- * Items through each kind of queue: all are put, then one listener handles them. An item starts
- * with its rank, which gives its priority or due time, and ranks must come out in order.
+ * Items through each kind of queue: all are put, then handled by one listener or taken in batches.
+ * An item starts with its rank, which gives its priority or due time, and ranks must come out in
+ * order.
  */
 final class QueueKindRows {
   private static final int RANKS = 10;
+  private static final int BATCH = 200;
 
   /** Puts the items, waits until they are stored, and starts a listener. */
   @FunctionalInterface
   private interface Kind {
     AutoCloseable fillAndListen(Stage stage, List<byte[]> items, Consumer<byte[]> listener)
         throws Exception;
+  }
+
+  /** Puts the items into one of Docent's queues, and waits until they are stored. */
+  @FunctionalInterface
+  private interface Filling {
+    WorkQueue<byte[]> fill(Stage stage, List<byte[]> items);
   }
 
   private QueueKindRows() {}
@@ -58,14 +68,51 @@ final class QueueKindRows {
             "queue, items of 10 due times put and handled",
             mixed,
             QueueKindRows::delay,
-            QueueKindRows::curatorDelay));
+            QueueKindRows::curatorDelay),
+        besideFifo("3,000 items of 40 priorities", 3000, 40, QueueKindRows::priority, 0.5),
+        besideFifo("8,000 items of 400 priorities", 8000, 400, QueueKindRows::priority, 0.5),
+        besideFifo("3,000 items of 300 due times", 3000, 300, QueueKindRows::delay, 0.4),
+        besideFifo("8,000 items of 1,000 due times", 8000, 1000, QueueKindRows::delay, 0.4));
+  }
+
+  private static Row besideFifo(String what, int count, int ranks, Filling kind, double target) {
+    List<byte[]> mixed = items(count, 100, n -> n * 7 % ranks);
+    List<byte[]> plain = items(count, 100, n -> n);
+    return Row.besideCurator(
+            "queue, " + what + " in batches of " + BATCH,
+            stage -> inBatches(stage, mixed, kind),
+            stage -> inBatches(stage, plain, QueueKindRows::fifo))
+        .withPeerNamed("FIFO")
+        .aimingFor(target);
+  }
+
+  private static Sample inBatches(Stage stage, List<byte[]> items, Filling kind) throws Exception {
+    List<Integer> ranks = new ArrayList<>();
+    Sample sample =
+        stage.once(
+            items.size(),
+            () -> {
+              WorkQueue<byte[]> queue = kind.fill(stage, items);
+              while (ranks.size() < items.size()) {
+                Batch<byte[]> batch = queue.takeBatch(BATCH);
+                batch.items().forEach(item -> ranks.add(rankOf(item)));
+                batch.acknowledge();
+              }
+            });
+    checkState(
+        ranks.equals(items.stream().map(QueueKindRows::rankOf).sorted().toList()),
+        "items were lost or out of order");
+    return sample;
   }
 
   private static Row row(
-      String name, Function<Stage, List<byte[]>> items, Kind docent, Kind curator) {
+      String name, Function<Stage, List<byte[]>> items, Filling docent, Kind curator) {
+    Kind listening =
+        (stage, all, listener) ->
+            docent.fill(stage, all).listen(1, claim -> listener.accept(claim.item()));
     return Row.besideCurator(
         name,
-        stage -> through(stage, items.apply(stage), docent),
+        stage -> through(stage, items.apply(stage), listening),
         stage -> through(stage, items.apply(stage), curator));
   }
 
@@ -104,30 +151,25 @@ final class QueueKindRows {
     return sample;
   }
 
-  private static AutoCloseable fifo(Stage stage, List<byte[]> items, Consumer<byte[]> listener) {
+  private static WorkQueue<byte[]> fifo(Stage stage, List<byte[]> items) {
     var queue = new DistributedQueue<>(stage.docent(0), stage.path(), Codec.bytes());
-    return listenAfter(items.stream().map(queue::putAsync).toList(), queue, listener);
+    return filled(queue, items, queue::putAsync);
   }
 
-  private static AutoCloseable priority(
-      Stage stage, List<byte[]> items, Consumer<byte[]> listener) {
+  private static WorkQueue<byte[]> priority(Stage stage, List<byte[]> items) {
     var queue = new DistributedPriorityQueue<>(stage.docent(0), stage.path(), Codec.bytes());
-    return listenAfter(
-        items.stream().map(item -> queue.putAsync(item, rankOf(item))).toList(), queue, listener);
+    return filled(queue, items, item -> queue.putAsync(item, rankOf(item)));
   }
 
-  private static AutoCloseable delay(Stage stage, List<byte[]> items, Consumer<byte[]> listener) {
+  private static WorkQueue<byte[]> delay(Stage stage, List<byte[]> items) {
     var queue = new DistributedDelayQueue<>(stage.docent(0), stage.path(), Codec.bytes());
-    return listenAfter(
-        items.stream().map(item -> queue.putAsync(item, dueTimeOf(item))).toList(),
-        queue,
-        listener);
+    return filled(queue, items, item -> queue.putAsync(item, dueTimeOf(item)));
   }
 
-  private static AutoCloseable listenAfter(
-      List<CompletableFuture<Void>> puts, WorkQueue<byte[]> queue, Consumer<byte[]> listener) {
-    puts.forEach(CompletableFuture::join);
-    return queue.listen(1, claim -> listener.accept(claim.item()));
+  private static WorkQueue<byte[]> filled(
+      WorkQueue<byte[]> queue, List<byte[]> items, Function<byte[], CompletableFuture<Void>> put) {
+    items.stream().map(put).toList().forEach(CompletableFuture::join);
+    return queue;
   }
 
   private static AutoCloseable curatorFifo(
