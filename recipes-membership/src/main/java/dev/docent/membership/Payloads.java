@@ -48,8 +48,10 @@ final class Payloads {
   /** Curator casts each payload to its reader's class, and one that fails ends the whole query. */
   static void checkNamesItsClass(String json) {
     JsonNode payload = parse(json);
+    // Any other pair could as well be a plain list.
+    boolean canNameOne = payload.isObject() || payload.path(1).isArray();
     checkArgument(
-        payload.isNull() || (payload.isContainerNode() && classOf(payload).isPresent()),
+        payload.isNull() || (canNameOne && classOf(payload).isPresent()),
         "This payload names no class, so Curator and Spring Cloud processes would fail to read any instance of the service. Add the \"@class\" that they expect, or use payload() or metadata(); if no reader expects a class, use uncheckedPayloadJson().");
   }
 

@@ -308,7 +308,8 @@ class ServiceRegistryTest extends GroupFixture {
 
   @Test
   void aPayloadMustNameItsClassUnlessItIsUnchecked() {
-    for (String json : List.of("{\"zone\":\"b\"}", "{\"@class\":1}", "\"text\"", "7", "[1,2]")) {
+    for (String json :
+        List.of("{\"zone\":\"b\"}", "{\"@class\":1}", "\"text\"", "7", "[1,2]", "[\"a\",\"b\"]")) {
       ServiceInstance.Builder builder = ServiceInstance.builder("api");
 
       assertThatThrownBy(() -> builder.payloadJson(json)).hasMessageContaining("names no class");
