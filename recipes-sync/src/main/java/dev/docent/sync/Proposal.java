@@ -2,7 +2,9 @@ package dev.docent.sync;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A transaction as a participant sees it. */
 public final class Proposal {
@@ -35,6 +37,19 @@ public final class Proposal {
   /** The payload as UTF-8. */
   public String text() {
     return new String(payload, UTF_8);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Proposal that
+        && id.equals(that.id)
+        && participants.equals(that.participants)
+        && Arrays.equals(payload, that.payload);
+  }
+
+  @Override
+  public int hashCode() {
+    return id.hashCode();
   }
 
   @Override
