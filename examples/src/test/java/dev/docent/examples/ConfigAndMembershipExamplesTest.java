@@ -24,6 +24,8 @@ class ConfigAndMembershipExamplesTest {
   void membership(Ensemble ensemble) throws Exception {
     assertThat(Stories.toldBy(new GroupExample(), ensemble))
         .containsExactly("worker-1 is idle", "worker-2 is busy", "worker-1 left");
+    assertThat(Stories.toldBy(new PersistentNodeExample(), ensemble))
+        .containsExactly("Announced at /endpoints/web-0000000000");
     assertThat(Stories.toldBy(new ServicesExample(), ensemble))
         .containsExactlyInAnyOrder(
             "Calling " + ServiceInstance.of("orders", 8080).hostAndPort(),

@@ -141,7 +141,7 @@ class ArchitectureTest {
   void nothingShippedToProductionUsesATestLibraryCuratorOrJavaDeserialization() {
     noClasses()
         .that()
-        .resideOutsideOfPackages(packages("harness simulation system"))
+        .resideOutsideOfPackages(packages("harness simulation system examples.shop"))
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.junit..", "org.awaitility..", "org.apache.curator..")
