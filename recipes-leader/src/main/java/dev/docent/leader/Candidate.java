@@ -32,8 +32,9 @@ import java.util.function.Predicate;
  * <p><b>Cost:</b> a leader's going wakes one candidate, however many there are.
  *
  * <p><b>Failure:</b> a reconnect within the session keeps the term, or the place in line. After any
- * loss the candidate stands again by itself. It stops only when closed, or with an error that is
- * reported: its client was closed, or the ensemble refuses its first node.
+ * loss the candidate stands again by itself. It stops only when closed or {@linkplain
+ * LeaderSelector#leadOnce told to}, or with an error that is reported: its client was closed, or
+ * the ensemble refuses its first node.
  */
 public abstract sealed class Candidate implements AutoCloseable
     permits LeaderLatch, LeaderSelector {
