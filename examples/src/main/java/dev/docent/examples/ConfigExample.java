@@ -7,11 +7,13 @@ import dev.docent.config.ConfigBundle;
 import dev.docent.config.ConfigTree;
 import dev.docent.config.LiveValue;
 import dev.docent.config.Revision;
+import dev.docent.config.Rollout;
 import dev.docent.core.Codec;
 import dev.docent.core.DocentClient;
 import dev.docent.core.DocentException;
 import dev.docent.core.WatchListener;
 import java.io.PrintStream;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
@@ -38,6 +40,7 @@ final class ConfigExample implements Example {
       }
       breakByHand(client, config, out);
       editWithCare(config, out);
+      pushToTheFleet(config, out);
       keysThatChangeTogether(client, out);
       subtree(client, out);
     }
@@ -71,6 +74,21 @@ final class ConfigExample implements Example {
       config.rollbackTo(seen.version());
     }
     out.println("Rolled back to " + config.history().get(0).value());
+  }
+
+  private static void pushToTheFleet(Config<Limits> config, PrintStream out)
+      throws InterruptedException {
+    Config<Limits> onSmallHost =
+        config.withValidator(limits -> limits.requestsPerSecond() < 1000, "it is too fast for me");
+    try (LiveValue<Limits> live = onSmallHost.reporting().watch()) {
+      Limits before = live.get();
+      int version = config.publish(new Limits(5000, true));
+      Rollout rollout = config.awaitRollout(version, 1, Duration.ofSeconds(30));
+      if (rollout.outcome() == Rollout.Outcome.REFUSED) {
+        out.println(rollout.reports(Rollout.State.REFUSED).get(0).reason());
+        config.compareAndSet(version, before); // never over someone else's later change
+      }
+    }
   }
 
   private static void keysThatChangeTogether(DocentClient client, PrintStream out)

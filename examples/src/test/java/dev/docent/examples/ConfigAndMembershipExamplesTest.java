@@ -15,6 +15,7 @@ class ConfigAndMembershipExamplesTest {
             "Pushed Limits[requestsPerSecond=250, allowGuests=true]",
             "After a bad edit, still Limits[requestsPerSecond=250, allowGuests=true]",
             "Rolled back to Limits[requestsPerSecond=250, allowGuests=true]",
+            "The value for /config/shop/limits is not valid: it is too fast for me",
             "Connecting as shop with {size=8}",
             "Checkout is on");
     assertThat(Stories.toldBy(new ConfigOfflineExample(), ensemble)).containsExactly("Welcome");

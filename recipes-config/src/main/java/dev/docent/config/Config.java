@@ -1,9 +1,11 @@
 package dev.docent.config;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.google.common.base.Ascii;
 import dev.docent.core.Codec;
 import dev.docent.core.DocentClient;
 import dev.docent.core.InvalidValueException;
@@ -15,7 +17,9 @@ import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.ZPaths;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
@@ -41,12 +45,19 @@ import org.jspecify.annotations.Nullable;
  * InvalidValueException}, thrown at once by the async forms too.
  */
 public final class Config<T> {
+  private static final int LONGEST_NAME = 100;
+
+  /** What only watchers, and {@link #update}, make use of. */
+  private record Watching<T>(
+      @Nullable T fallback, @Nullable Path localCopy, @Nullable String reporter) {}
+
+  private record Kept(List<StoredValue> versions, Map<Integer, String> publishers) {}
+
   private final Recipes recipes;
   private final String path;
   private final ValueFormat<T> format;
   private final Publisher publisher;
-  private final @Nullable T fallback;
-  private final @Nullable Path localCopy;
+  private final Watching<T> watching;
 
   /** Nothing is sent until it is used. The first publish creates the node and its parents. */
   public Config(DocentClient client, String path, Codec<T> codec) {
@@ -54,9 +65,9 @@ public final class Config<T> {
         client.recipes(),
         ZPaths.checkedBelowRoot(path),
         new ValueFormat<>(requireNonNull(codec), false),
-        new Publisher(client.recipes(), path, OptionalInt.empty()),
-        null,
-        null);
+        new Publisher(
+            client.recipes(), path, OptionalInt.empty(), shortened(client.recipes().clientName())),
+        new Watching<>(null, null, null));
   }
 
   private Config(
@@ -64,14 +75,12 @@ public final class Config<T> {
       String path,
       ValueFormat<T> format,
       Publisher publisher,
-      @Nullable T fallback,
-      @Nullable Path localCopy) {
+      Watching<T> watching) {
     this.recipes = recipes;
     this.path = path;
     this.format = format;
     this.publisher = publisher;
-    this.fallback = fallback;
-    this.localCopy = localCopy;
+    this.watching = watching;
   }
 
   /**
@@ -82,13 +91,13 @@ public final class Config<T> {
   public Config<T> withValidator(Predicate<? super T> test, String requirement) {
     var stricter =
         new ValueFormat<>(format.codec().validated(test, requirement), format.allowsEmpty());
-    return new Config<>(recipes, path, stricter, publisher, fallback, localCopy);
+    return new Config<>(recipes, path, stricter, publisher, watching);
   }
 
   /** Passes an empty or blank value to the codec. Otherwise it is taken for an accident. */
   public Config<T> allowingEmpty() {
     var laxer = new ValueFormat<>(format.codec(), true);
-    return new Config<>(recipes, path, laxer, publisher, fallback, localCopy);
+    return new Config<>(recipes, path, laxer, publisher, watching);
   }
 
   /**
@@ -96,7 +105,7 @@ public final class Config<T> {
    * in for one that was published and is rejected.
    */
   public Config<T> withDefault(T value) {
-    return new Config<>(recipes, path, format, publisher, requireNonNull(value), localCopy);
+    return with(new Watching<>(requireNonNull(value), watching.localCopy, watching.reporter));
   }
 
   /**
@@ -109,8 +118,12 @@ public final class Config<T> {
         "A history keeps 0 to %s versions, not %s",
         History.MAX_KEPT,
         versions);
-    Publisher keeping = new Publisher(recipes, path, OptionalInt.of(versions));
-    return new Config<>(recipes, path, format, keeping, fallback, localCopy);
+    return new Config<>(recipes, path, format, publisher.keeping(versions), watching);
+  }
+
+  /** Has the history name this as the publisher, in place of the client's name. */
+  public Config<T> publishingAs(String name) {
+    return new Config<>(recipes, path, format, publisher.named(shortened(name)), watching);
   }
 
   /**
@@ -120,7 +133,26 @@ public final class Config<T> {
    */
   public Config<T> withLocalCopy(Path file) {
     checkArgument(file.getFileName() != null, "A local copy needs a file's name, not %s", file);
-    return new Config<>(recipes, path, format, publisher, fallback, file.toAbsolutePath());
+    return with(new Watching<>(watching.fallback, file.toAbsolutePath(), watching.reporter));
+  }
+
+  /**
+   * Has each watcher tell {@link #rollout()} which version it applied, under the client's name. A
+   * version counts as applied once all the watcher's listeners have returned from it, and as
+   * refused if the codec, a validator or a listener throws.
+   *
+   * <p><b>Cost:</b> one small write once changes have settled, which other watchers do not hear.
+   *
+   * <p><b>Failure:</b> a watcher that may not report logs that, and gets its values all the same.
+   * See {@link #letReadersReport()}.
+   */
+  public Config<T> reporting() {
+    return reportingAs(recipes.clientName());
+  }
+
+  /** As {@link #reporting()}, under another name. It need not be unique. */
+  public Config<T> reportingAs(String name) {
+    return with(new Watching<>(watching.fallback, watching.localCopy, shortened(name)));
   }
 
   public String path() {
@@ -135,19 +167,19 @@ public final class Config<T> {
    * @throws InvalidValueException if the value is rejected, and only the default is at hand
    */
   public LiveValue<T> watch() throws InterruptedException {
-    return open().await();
+    return reported(open().await());
   }
 
   /** As {@link #watch()}, with a listener that hears the current value and each later one. */
   public LiveValue<T> watch(WatchListener<? super T> listener) throws InterruptedException {
     requireNonNull(listener);
-    LiveValue<T> live = watch();
+    LiveValue<T> live = open().await();
     live.subscribe(listener);
-    return live;
+    return reported(live);
   }
 
   public CompletableFuture<LiveValue<T>> watchAsync() {
-    return open().async();
+    return open().async(this::reported);
   }
 
   /** The version in force at a moment during this call; empty if the node does not exist. */
@@ -256,9 +288,72 @@ public final class Config<T> {
     return publisher.setAcl(List.copyOf(acl)).async();
   }
 
+  /**
+   * Lets whoever may read the config report on it too, and so have a say in a rollout. It needs
+   * ADMIN on the node. Call it again after the node's ACL has changed.
+   */
+  public void letReadersReport() throws InterruptedException {
+    publisher.letReadersReport().await();
+  }
+
+  public CompletableFuture<Void> letReadersReportAsync() {
+    return publisher.letReadersReport().async();
+  }
+
+  /**
+   * Who has applied the version in force, who refused it and who lags; empty if the node does not
+   * exist. It costs one listing, and a read for each refusal.
+   */
+  public Optional<Rollout> rollout() throws InterruptedException {
+    return new RollCall(recipes, path).now().await();
+  }
+
+  public CompletableFuture<Optional<Rollout>> rolloutAsync() {
+    return new RollCall(recipes, path).now().async();
+  }
+
+  /**
+   * Waits until every subscriber that reports has applied a version, one refuses it, another
+   * version replaces it, or the time is up. To undo it without overwriting a later change, give the
+   * earlier value to {@link #compareAndSet(int, Object)}.
+   *
+   * @param expected how many subscribers there must be at least, 1 or more
+   * @throws dev.docent.core.UnavailableException if the ensemble does not answer when the time is
+   *     up
+   */
+  public Rollout awaitRollout(int version, int expected, Duration timeout)
+      throws InterruptedException {
+    return awaiting(version, expected, timeout).await();
+  }
+
+  public CompletableFuture<Rollout> awaitRolloutAsync(int version, int expected, Duration timeout) {
+    return awaiting(version, expected, timeout).async();
+  }
+
+  private Operation<Rollout> awaiting(int version, int expected, Duration timeout) {
+    checkArgument(expected >= 1, "Expect at least 1 subscriber, not %s", expected);
+    return new RollCall(recipes, path).await(version, expected, timeout);
+  }
+
+  private Config<T> with(Watching<T> other) {
+    return new Config<>(recipes, path, format, publisher, other);
+  }
+
+  private static String shortened(String name) {
+    // By way of bytes, which mends a surrogate pair that was cut in two.
+    return new String(Ascii.truncate(name, LONGEST_NAME, "...").getBytes(UTF_8), UTF_8);
+  }
+
+  private LiveValue<T> reported(LiveValue<T> live) {
+    if (watching.reporter != null) {
+      live.reportTo(new Reporter(recipes, path, watching.reporter));
+    }
+    return live;
+  }
+
   private Operation<LiveValue<T>> open() {
-    LocalCopy copy = localCopy == null ? null : new LocalCopy(localCopy, path);
-    return new LiveValue<>(recipes, path, format, fallback, copy).open();
+    LocalCopy copy = watching.localCopy == null ? null : new LocalCopy(watching.localCopy, path);
+    return new LiveValue<>(recipes, path, format, watching.fallback, copy).open();
   }
 
   private Operation<Optional<StoredValue>> reading() {
@@ -270,10 +365,14 @@ public final class Config<T> {
                 .thenApply(s -> s.node(path).map(StoredValue::of)));
   }
 
-  private Operation<List<StoredValue>> readingHistory() {
+  private Operation<Kept> readingHistory() {
     return recipes.operation(
         "read the history of " + path,
-        scope -> scope.attemptUnbroken(a -> Found.latest(a, path).thenCompose(Found::versions)));
+        scope -> scope.attemptUnbroken(a -> Found.latest(a, path).thenCompose(Config::keptIn)));
+  }
+
+  private static CompletableFuture<Kept> keptIn(Found found) {
+    return found.versions().thenApply(versions -> new Kept(versions, found.publishers()));
   }
 
   private Operation<OptionalInt> publishing(T value) {
@@ -333,11 +432,11 @@ public final class Config<T> {
     if (!isAbsent(found)) {
       return format.decode(path, found.current().orElseThrow().data());
     }
-    if (fallback == null) {
+    if (watching.fallback == null) {
       throw new RefusedException(
           path + " has no value to update. Publish one first, or use Config.withDefault.");
     }
-    return fallback;
+    return watching.fallback;
   }
 
   private StoredValue previous(List<StoredValue> kept) {
@@ -367,7 +466,9 @@ public final class Config<T> {
     return format.revision(path, stored);
   }
 
-  private List<Revision<T>> revisions(List<StoredValue> stored) {
-    return stored.stream().map(this::revision).toList();
+  private List<Revision<T>> revisions(Kept kept) {
+    return kept.versions.stream()
+        .map(stored -> revision(stored).withPublisher(kept.publishers.get(stored.version())))
+        .toList();
   }
 }

@@ -26,6 +26,9 @@ public record ConfigAccount(Node value, List<Version> history, int kept) {
   /** The name of the child under which a config keeps all but its value. */
   public static final String HISTORY = ".history";
 
+  /** The name of the folder in that, where subscribers report. */
+  public static final String SUBSCRIBERS = "subscribers";
+
   /** One version in the history. */
   public record Version(int number, Instant publishedAt, int bytes) {}
 

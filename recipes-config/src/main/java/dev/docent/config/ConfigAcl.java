@@ -3,8 +3,11 @@ package dev.docent.config;
 import static org.apache.zookeeper.ZooDefs.Ids.ANYONE_ID_UNSAFE;
 
 import dev.docent.core.NodeOptions;
+import dev.docent.core.recipe.Permissions;
+import dev.docent.core.recipe.Recipes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooDefs.Perms;
 import org.apache.zookeeper.data.ACL;
@@ -16,6 +19,27 @@ import org.apache.zookeeper.data.Id;
  * @param own this client's identities, or the id that stands for them all
  */
 record ConfigAcl(List<ACL> acl, List<Id> own) {
+  /** For a missing node, the ACL that this client would give it. */
+  static ConfigAcl of(Recipes recipes, String path, Optional<Permissions> found) {
+    return new ConfigAcl(
+        found.map(Permissions::acl).orElseGet(() -> recipes.aclFor(path)), recipes.identities());
+  }
+
+  /** Whether this client was shown all of it. */
+  boolean isWhole() {
+    return acl.stream().noneMatch(entry -> isHidden(entry.getId()));
+  }
+
+  /** The most that the folder for reports may allow. */
+  ConfigAcl lettingReadersReport() {
+    List<ACL> wider = new ArrayList<>();
+    for (ACL entry : acl) {
+      int more = (entry.getPerms() & Perms.READ) == 0 ? 0 : Perms.CREATE | Perms.DELETE;
+      wider.add(new ACL(entry.getPerms() | more, entry.getId()));
+    }
+    return new ConfigAcl(wider, own);
+  }
+
   NodeOptions copyOptions() {
     return NodeOptions.persistent().withAcl(forCopies());
   }

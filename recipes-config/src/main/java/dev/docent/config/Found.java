@@ -3,6 +3,7 @@ package dev.docent.config;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.docent.core.Node;
+import dev.docent.core.Transaction;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.NodeId;
 import dev.docent.core.recipe.Permissions;
@@ -11,6 +12,7 @@ import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.Seen;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -39,10 +41,7 @@ record Found(
     String folder = History.pathOf(path);
     int version = seen.node(path).map(Node::version).orElse(0);
     History history = new History(path, version, seen.node(folder), seen.children(folder));
-    ConfigAcl acl =
-        new ConfigAcl(
-            permissions.map(Permissions::acl).orElseGet(() -> scope.recipes().aclFor(path)),
-            scope.recipes().identities());
+    ConfigAcl acl = ConfigAcl.of(scope.recipes(), path, permissions);
     return completedFuture(new Found(scope, path, seen, history, acl, HistoryAudit.CLEAN));
   }
 
@@ -59,6 +58,23 @@ record Found(
         .map(stat -> HistoryAudit.of(scope, stat, acl, history))
         .orElseGet(() -> completedFuture(audit))
         .thenApply(result -> new Found(scope, path, seen, history, acl, result));
+  }
+
+  /** The publishers of the versions, as far as they are recorded and to be believed. */
+  Map<Integer, String> publishers() {
+    return audit.forgeable() ? Map.of() : history.publishers();
+  }
+
+  /** Creates what is missing of the folder for reports, unless the value has changed. */
+  Transaction folderForReports() {
+    String folder = ReportName.folderOf(path);
+    Transaction steps =
+        new Transaction()
+            .check(path, current().orElseThrow().version())
+            .addAll(history.store(history.header(), acl.copyOptions()));
+    return history.childPaths().contains(folder)
+        ? steps
+        : steps.create(folder, new byte[0], acl.copyOptions());
   }
 
   /** The current version and those kept before it, newest first. */

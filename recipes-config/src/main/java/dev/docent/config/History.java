@@ -1,12 +1,14 @@
 package dev.docent.config;
 
-import dev.docent.core.Codec;
+import static java.util.stream.Collectors.toSet;
+
 import dev.docent.core.Node;
 import dev.docent.core.NodeOptions;
 import dev.docent.core.RefusedException;
 import dev.docent.core.Transaction;
 import dev.docent.core.recipe.ZPaths;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -20,8 +22,8 @@ import java.util.regex.Pattern;
 import org.apache.zookeeper.data.Stat;
 
 /**
- * The layout of a config's history, as one read found it. {@code P/.history} holds the format and
- * the limit. Each numbered child holds that version's bytes.
+ * The layout of a config's history, as one read found it. {@code P/.history} holds a {@link
+ * HistoryHeader}. Each numbered child holds that version's bytes.
  *
  * <p>One more child, the pin, has a name that is never reused. {@code P} cannot be deleted while it
  * stands, so a write that checks it cannot land on a successor that has reached the same version.
@@ -29,8 +31,6 @@ import org.apache.zookeeper.data.Stat;
 final class History {
   static final String NAME = ConfigAccount.HISTORY;
   static final int MAX_KEPT = 1000;
-  private static final int KEPT_BY_DEFAULT = 20;
-  private static final String FORMAT = "1";
   private static final String PIN = "pin-";
   private static final Pattern ENTRY = Pattern.compile("([0-4]\\d{9})(?:-(\\d{1,18}))?");
 
@@ -46,7 +46,8 @@ final class History {
   }
 
   private final String path;
-  private final Optional<Node> node;
+  private final boolean exists;
+  private final Optional<HistoryHeader> header;
   private final List<String> names;
   private final Optional<String> pin;
   private final List<Entry> newestFirst;
@@ -54,7 +55,8 @@ final class History {
   /** Versions wrap around at 2^31, so they are ordered by their distance from the current one. */
   History(String configPath, int current, Optional<Node> node, List<String> names) {
     this.path = pathOf(configPath);
-    this.node = node;
+    exists = node.isPresent();
+    header = exists ? node.flatMap(HistoryHeader::parse) : Optional.of(HistoryHeader.INITIAL);
     this.names = names;
     pin = names.stream().filter(name -> name.startsWith(PIN)).findAny();
     newestFirst =
@@ -80,8 +82,25 @@ final class History {
 
   /** How many earlier versions to keep: what this publisher asks for, else what is stored. */
   int limit(OptionalInt wanted) {
-    int stored = node.map(this::storedLimit).orElse(KEPT_BY_DEFAULT);
-    return wanted.orElse(stored);
+    return wanted.orElse(header().keep());
+  }
+
+  Map<Integer, String> publishers() {
+    return header.map(HistoryHeader::publishers).orElse(Map.of());
+  }
+
+  HistoryHeader keeping(int limit) {
+    return new HistoryHeader(limit, publishers());
+  }
+
+  /** The header that goes with a new version, after {@link #prune}. */
+  HistoryHeader signed(int limit, int version, String publisher) {
+    Map<Integer, String> names = new HashMap<>(publishers());
+    names
+        .keySet()
+        .retainAll(newestFirst.stream().limit(limit).map(Entry::version).collect(toSet()));
+    names.put(version, publisher);
+    return new HistoryHeader(limit, names);
   }
 
   List<Entry> newestFirst() {
@@ -104,16 +123,19 @@ final class History {
     return pin.isPresent();
   }
 
-  /** Creates the history's node or stores another limit in it, and checks the pin or makes one. */
-  Transaction prepare(Supplier<UUID> ids, int limit, NodeOptions options) {
-    byte[] settings =
-        Codec.properties().encode(Map.of("format", FORMAT, "keep", Integer.toString(limit)));
-    Transaction steps = new Transaction();
-    if (node.isEmpty()) {
-      steps.create(path, settings, options);
-    } else if (storedLimit(node.get()) != limit) {
-      steps.set(path, settings);
+  /** Creates the history's node or stores another header in it. */
+  Transaction store(HistoryHeader wanted, NodeOptions options) {
+    if (!exists) {
+      return new Transaction().create(path, wanted.encode(), options);
     }
+    return wanted.equals(header())
+        ? new Transaction()
+        : new Transaction().set(path, wanted.encode());
+  }
+
+  /** As {@link #store}, and it checks the pin or makes one. */
+  Transaction prepare(Supplier<UUID> ids, HistoryHeader wanted, NodeOptions options) {
+    Transaction steps = store(wanted, options);
     if (pin.isPresent()) {
       return steps.check(ZPaths.child(path, pin.get()));
     }
@@ -150,22 +172,11 @@ final class History {
         time == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(time)));
   }
 
-  private int storedLimit(Node settings) {
-    Map<String, String> fields;
-    try {
-      fields = Codec.properties().decode(settings.data());
-    } catch (IllegalArgumentException e) {
-      throw new RefusedException(unreadable(), e);
-    }
-    String keep = fields.getOrDefault("keep", "");
-    if (!FORMAT.equals(fields.get("format")) || !keep.matches("\\d{1,4}")) {
-      throw new RefusedException(unreadable());
-    }
-    return Integer.parseInt(keep);
-  }
-
-  private String unreadable() {
-    return "%s is not a history in format %s. Upgrade Docent if a later version wrote it, or else delete it."
-        .formatted(path, FORMAT);
+  HistoryHeader header() {
+    return header.orElseThrow(
+        () ->
+            new RefusedException(
+                "%s is not a history in format %s. Upgrade Docent if a later version wrote it, or else delete it."
+                    .formatted(path, HistoryHeader.FORMAT)));
   }
 }

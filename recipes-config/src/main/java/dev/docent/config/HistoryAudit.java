@@ -62,9 +62,11 @@ record HistoryAudit(boolean forgeable, List<String> forged, Map<String, Integer>
         continue;
       }
       Stat stat = child.stat();
-      if (stat.getVersion() != 0 || (wasReset && stat.getCzxid() > config.getMzxid())) {
+      boolean isEntry = !ZPaths.name(children.get(i)).equals(ConfigAccount.SUBSCRIBERS);
+      if (isEntry
+          && (stat.getVersion() != 0 || (wasReset && stat.getCzxid() > config.getMzxid()))) {
         audit.forged.add(children.get(i));
-      } else if (acl.isUndercutBy(child.acl())) {
+      } else if ((isEntry ? acl : acl.lettingReadersReport()).isUndercutBy(child.acl())) {
         audit.tooOpen.put(children.get(i), stat.getAversion());
       }
     }

@@ -17,9 +17,11 @@ import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.parts.LocalView;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -47,13 +49,15 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
    * @param problem why the ensemble's value is not the one in use
    * @param copyProblem why the local copy is not being kept
    * @param connection the one on which the node was last known to be current; 0 if it was not
+   * @param judged the codec's verdict on the node's latest write; null if there is no node
    */
   private record State<T>(
       @Nullable Revision<T> good,
       @Nullable DocentException problem,
       @Nullable DocentException copyProblem,
       long connection,
-      Search search) {}
+      Search search,
+      @Nullable Verdict judged) {}
 
   /** The search of the history that a rejected value starts. */
   private enum Search {
@@ -71,7 +75,9 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
   private final @Nullable T fallback;
   private final @Nullable LocalCopy copy;
   private final LocalView<Consumer<State<T>>> view;
-  private volatile State<T> state = new State<>(null, null, null, 0, Search.NOT_NEEDED);
+  private volatile State<T> state = new State<>(null, null, null, 0, Search.NOT_NEEDED, null);
+  private final List<Audience> audiences = new CopyOnWriteArrayList<>();
+  private volatile @Nullable Reporter reporter;
   private boolean waitedForEnsemble;
 
   LiveValue(
@@ -143,12 +149,20 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
 
   /** Reports the current value, if there is one, and each later value and problem. */
   public synchronized Subscription subscribe(WatchListener<? super T> listener) {
-    return view.subscribe(
-        mailbox -> {
-          Consumer<State<T>> inbox = mailbox.latestOnly(new Audience(listener)::tell);
-          inbox.accept(state);
-          return inbox;
-        });
+    Audience audience = new Audience(listener);
+    Subscription subscription =
+        view.subscribe(
+            mailbox -> {
+              audiences.add(audience);
+              Consumer<State<T>> inbox = mailbox.latestOnly(audience::tell);
+              inbox.accept(state);
+              return inbox;
+            });
+    return () -> {
+      subscription.close();
+      audiences.remove(audience);
+      reconsider();
+    };
   }
 
   /** Stops following. The last value can still be read. */
@@ -165,6 +179,40 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
 
   Operation<LiveValue<T>> open() {
     return view.open(this::follow, this::opened);
+  }
+
+  void reportTo(Reporter to) {
+    recipes.loop().execute(to::start);
+    view.onClose(() -> recipes.loop().execute(to::stop));
+    reporter = to;
+    reconsider();
+  }
+
+  private void reconsider() {
+    Reporter to = reporter;
+    if (to != null) {
+      recipes.loop().execute(() -> verdict().ifPresent(to::report));
+    }
+  }
+
+  /**
+   * Anyone's refusal of the latest write; else nothing until all listeners have returned from it.
+   */
+  private Optional<Verdict> verdict() {
+    Verdict judged = state.judged;
+    if (judged == null || judged.refusal() != null) {
+      return Optional.ofNullable(judged);
+    }
+    boolean allHeard = true;
+    for (Audience audience : audiences) {
+      Verdict own = audience.verdict;
+      if (own == null || !own.write().equals(judged.write())) {
+        allHeard = false;
+      } else if (own.refusal() != null) {
+        return Optional.of(own);
+      }
+    }
+    return allHeard ? Optional.of(judged) : Optional.empty();
   }
 
   private Registration follow(Scope opening) {
@@ -217,6 +265,7 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
       view.tell(inbox -> inbox.accept(next));
     }
     view.changed();
+    reconsider();
   }
 
   /** Passes the follower's findings from the loop to the decoder. */
@@ -255,7 +304,7 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
     @Nullable Revision<T> good;
     Optional<Node> judged = Optional.empty();
     boolean hasJudged;
-    @Nullable DocentException verdict;
+    @Nullable DocentException objection;
     @Nullable DocentException copyProblem;
     Search search = Search.NOT_NEEDED;
     volatile CompletableFuture<?> searching = Futures.done();
@@ -270,7 +319,7 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
         LOG.warn("Starting without the local copy. {}", e.getMessage());
         copyProblem = e;
       }
-      enter(new State<>(good, null, copyProblem, 0, search));
+      enter(new State<>(good, null, copyProblem, 0, search, null));
     }
 
     void accept(Reading reading) {
@@ -279,13 +328,18 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
         judged = reading.node;
         searching.cancel(false);
         search = Search.NOT_NEEDED;
-        verdict = judge(reading.node);
+        objection = judge(reading.node);
       }
-      DocentException problem = reading.error != null ? reading.error : verdict;
+      DocentException problem = reading.error != null ? reading.error : objection;
       if (problem != null && !problem.equals(state.problem) && !view.hasListeners()) {
         LOG.warn("{}", problem.getMessage());
       }
-      enter(new State<>(good, problem, copyProblem, reading.connection, search));
+      enter(new State<>(good, problem, copyProblem, reading.connection, search, verdict()));
+    }
+
+    @Nullable Verdict verdict() {
+      String refusal = objection == null ? null : objection.getMessage();
+      return judged.map(node -> new Verdict(Verdict.Write.of(node.stat()), refusal)).orElse(null);
     }
 
     /** Takes the node's value, or says why not. */
@@ -329,7 +383,7 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
         good = found.get();
         save(good.stored());
       }
-      enter(new State<>(good, state.problem, copyProblem, state.connection, search));
+      enter(new State<>(good, state.problem, copyProblem, state.connection, search, state.judged));
     }
 
     // Before the value is shown, so that a restart never goes back on what the process has used.
@@ -349,6 +403,8 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
   private final class Audience {
     final WatchListener<? super T> listener;
     @Nullable State<T> told;
+    @Nullable String failure;
+    volatile @Nullable Verdict verdict;
 
     Audience(WatchListener<? super T> listener) {
       this.listener = listener;
@@ -360,9 +416,15 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
       T value = valueIn(now);
       try {
         if (value != null && (before == null || !hasSameValue(before, now))) {
+          failure = null;
           listener.onChange(value);
         }
+      } catch (Throwable e) {
+        failure = "Its listener threw " + e;
+        throw e;
       } finally {
+        verdict = now.judged == null ? null : new Verdict(now.judged.write(), failure);
+        reconsider();
         report(now.problem, before == null ? null : before.problem);
         report(now.copyProblem, before == null ? null : before.copyProblem);
       }

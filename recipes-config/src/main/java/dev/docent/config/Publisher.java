@@ -36,14 +36,24 @@ final class Publisher {
   private final Recipes recipes;
   private final String path;
   private final OptionalInt limit;
+  private final String name;
 
   /** Changes take turns, which keeps them in order and from competing with each other. */
   private CompletableFuture<Void> lastTurn = Futures.done();
 
-  Publisher(Recipes recipes, String path, OptionalInt limit) {
+  Publisher(Recipes recipes, String path, OptionalInt limit, String name) {
     this.recipes = recipes;
     this.path = path;
     this.limit = limit;
+    this.name = name;
+  }
+
+  Publisher keeping(int versions) {
+    return new Publisher(recipes, path, OptionalInt.of(versions), name);
+  }
+
+  Publisher named(String other) {
+    return new Publisher(recipes, path, limit, other);
   }
 
   /** The change is made again if another write came between. */
@@ -67,6 +77,25 @@ final class Publisher {
                             shutOut -> Futures.done())));
   }
 
+  Operation<Void> letReadersReport() {
+    return inTurn("let readers report on", scope -> withMended(scope, this::openReports));
+  }
+
+  private CompletableFuture<Void> openReports(Found found) {
+    if (found.current().isEmpty() || !found.acl().isWhole()) {
+      throw new RefusedException(
+          "To let the readers of %s report, publish it first, and use a client that has ADMIN on it."
+              .formatted(path));
+    }
+    Scope scope = found.scope();
+    String folder = ReportName.folderOf(path);
+    List<ACL> acl = found.acl().lettingReadersReport().acl();
+    return upkeep(scope, found.folderForReports())
+        .thenCompose(made -> scope.setAcl(folder, acl, Transaction.ANY_VERSION))
+        // A new ACL fires no watch, so this wakes the subscribers that were refused.
+        .thenCompose(set -> upkeep(scope, new Transaction().set(folder, new byte[0])));
+  }
+
   CompletableFuture<OptionalInt> write(Found found, byte[] data) {
     StoredValue current = found.current().orElse(null);
     Transaction steps =
@@ -80,13 +109,20 @@ final class Publisher {
         .thenCompose(
             ready -> {
               History history = ready.history();
-              steps.addAll(prepare(ready, kept)).addAll(history.prune(kept));
-              Transaction recorded =
+              steps.addAll(history.prune(kept));
+              Transaction signed =
                   new Transaction()
                       .addAll(steps)
+                      .addAll(prepare(ready, history.signed(kept, version, name)));
+              Transaction recorded =
+                  new Transaction()
+                      .addAll(signed)
                       .addAll(history.record(version, data, ready.acl().copyOptions()));
               // A value too large to be sent twice is adopted by the next publisher instead.
-              Transaction chosen = kept > 0 && fits(recorded) ? recorded : steps;
+              Transaction chosen =
+                  kept > 0 && fits(recorded)
+                      ? recorded
+                      : fits(signed) ? signed : steps.addAll(prepare(ready, history.keeping(kept)));
               // The history keeps even a container from being reaped.
               return ready
                   .scope()
@@ -162,17 +198,20 @@ final class Publisher {
     if (history.isPinned() && (kept == 0 || history.has(current.version()))) {
       return completedFuture(found);
     }
-    Transaction steps = prepare(found, kept);
+    Transaction steps = prepare(found, history.keeping(kept));
     if (history.isPinned()
         && !fits(steps.addAll(history.adopt(current, found.acl().copyOptions())))) {
       return completedFuture(found);
     }
-    // No commit, since the value stays as it is and the caller need never doubt the outcome.
-    Scope scope = found.scope();
-    var sent = scope.send(new Transaction().check(path, current.version()).addAll(steps));
-    return readAfter(
-            Futures.recover(sent, OutcomeUnknownException.class, e -> scope.restart()), found)
+    Transaction guarded = new Transaction().check(path, current.version()).addAll(steps);
+    return readAfter(upkeep(found.scope(), guarded), found)
         .thenCompose(again -> completed(again, kept));
+  }
+
+  /** No commit, since the value stays as it is and the caller need never doubt the outcome. */
+  static CompletableFuture<Void> upkeep(Scope scope, Transaction steps) {
+    return Futures.recover(
+        Futures.discard(scope.send(steps)), OutcomeUnknownException.class, lost -> scope.restart());
   }
 
   /** Starts again unless the value has stayed what it was. */
@@ -184,8 +223,8 @@ final class Publisher {
             now -> now.current().equals(before.current()) ? completedFuture(now) : scope.restart());
   }
 
-  private Transaction prepare(Found found, int kept) {
-    return found.history().prepare(recipes::newId, kept, found.acl().copyOptions());
+  private Transaction prepare(Found found, HistoryHeader header) {
+    return found.history().prepare(recipes::newId, header, found.acl().copyOptions());
   }
 
   /** Together with a check of the value's version. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.docent.core.Codec;
 import dev.docent.core.InvalidValueException;
 import java.time.Instant;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One version of a {@link Config}. Its bytes may not be valid if another tool wrote them. */
@@ -12,8 +13,18 @@ public final class Revision<T> {
   private final StoredValue stored;
   private final @Nullable T value;
   private final @Nullable InvalidValueException fault;
+  private final @Nullable String publisher;
 
   Revision(StoredValue stored, @Nullable T value, @Nullable InvalidValueException fault) {
+    this(stored, value, fault, null);
+  }
+
+  private Revision(
+      StoredValue stored,
+      @Nullable T value,
+      @Nullable InvalidValueException fault,
+      @Nullable String publisher) {
+    this.publisher = publisher;
     this.stored = stored;
     this.value = value;
     this.fault = fault;
@@ -44,6 +55,19 @@ public final class Revision<T> {
     return Instant.ofEpochMilli(stored.time());
   }
 
+  /**
+   * The name that its publisher gave, which nothing verifies. Only {@link Config#history()} has it,
+   * and not for a write by another tool or by Docent 0.1.0.
+   */
+  public Optional<String> publishedBy() {
+    return Optional.ofNullable(publisher);
+  }
+
+  /** This revision with that {@link #publishedBy()}. */
+  public Revision<T> withPublisher(@Nullable String name) {
+    return new Revision<>(stored, value, fault, name);
+  }
+
   /** Whether the codec and the validator accept it. */
   public boolean isValid() {
     return fault == null;
@@ -68,6 +92,17 @@ public final class Revision<T> {
 
   StoredValue stored() {
     return stored;
+  }
+
+  /** Two are equal if they show the same write, with the same bytes, whoever decoded them. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Revision<?> that && stored.equals(that.stored);
+  }
+
+  @Override
+  public int hashCode() {
+    return stored.hashCode();
   }
 
   /** Leaves out the value, which may be a secret. */

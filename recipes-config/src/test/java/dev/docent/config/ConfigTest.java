@@ -44,7 +44,7 @@ class ConfigTest extends ConfigFixture {
     assertThat(operator.getData(PATH, false, null)).asString(UTF_8).isEqualTo("14");
     assertThat(operator.getData(PATH + "/.history", false, null))
         .asString(UTF_8)
-        .isEqualTo("format=1\nkeep=2\n");
+        .matches("by.2=.+\nby.3=.+\nby.4=.+\nformat=1\nkeep=2\n");
     assertThat(operator.getChildren(PATH + "/.history", false))
         .hasSize(4)
         .filteredOn(name -> !name.startsWith("pin-"))
@@ -271,6 +271,7 @@ class ConfigTest extends ConfigFixture {
     Revision<Integer> good = Revision.of(42, NUMBER, 3, Instant.EPOCH);
     Revision<Integer> bad = Revision.rejected(bytes("many"), 4, Instant.EPOCH);
 
+    assertThat(good).isEqualTo(Revision.of(42, NUMBER, 3, Instant.EPOCH)).isNotEqualTo(bad);
     assertThat(good.value()).isEqualTo(42);
     assertThat(good.bytes()).asString(UTF_8).isEqualTo("42");
     assertThat(bad).hasToString("version 4 of 1970-01-01T00:00:00Z (not valid)");

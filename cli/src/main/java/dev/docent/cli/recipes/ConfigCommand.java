@@ -1,8 +1,7 @@
 package dev.docent.cli.recipes;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Strings;
 import dev.docent.cli.common.ClientCommand;
 import dev.docent.cli.common.Exit;
 import dev.docent.cli.common.Failure;
@@ -13,15 +12,19 @@ import dev.docent.cli.common.Text;
 import dev.docent.config.Config;
 import dev.docent.config.LiveValue;
 import dev.docent.config.Revision;
+import dev.docent.config.Rollout;
+import dev.docent.config.Rollout.Report;
+import dev.docent.config.Rollout.State;
 import dev.docent.core.Codec;
 import dev.docent.core.DocentClient;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -29,15 +32,17 @@ import picocli.CommandLine.Parameters;
     description = "Read, publish, follow or roll back a config value.",
     subcommands = {
       ConfigCommand.Get.class,
-      ConfigCommand.Put.class,
+      ConfigPut.class,
+      ConfigCommand.Status.class,
       ConfigCommand.Watch.class,
       ConfigCommand.History.class,
-      ConfigCommand.Rollback.class
+      ConfigRollback.class
     },
     synopsisSubcommandLabel = "COMMAND",
     footerHeading = Text.EXAMPLES,
     footer = {
       "  docent config put /app/limit 250",
+      "  docent config status /app/limit",
       "  docent config history /app/limit",
       "  docent config rollback /app/limit"
     })
@@ -62,12 +67,54 @@ public final class ConfigCommand {
           revision.bytes());
     }
 
-    final void printVersion(int version) {
-      output.print("%s is at version %d.".formatted(path, version), () -> json(version));
+    final ObjectNode json(int version) {
+      return Json.object().put("path", path).put("version", version);
     }
 
-    private ObjectNode json(int version) {
-      return Json.object().put("path", path).put("version", version);
+    final void print(Rollout rollout) {
+      List<Report> refused = rollout.reports(State.REFUSED);
+      List<Report> lagging = rollout.reports(State.LAGGING);
+      List<String> words = new ArrayList<>();
+      if (rollout.outcome() != Rollout.Outcome.REPLACED) {
+        words.add(
+            "Version %d of %s: %d applied, %d refused, %d lagging."
+                .formatted(
+                    rollout.version(),
+                    path,
+                    rollout.reports(State.APPLIED).size(),
+                    refused.size(),
+                    lagging.size()));
+      }
+      refused.forEach(r -> words.add("  %s refused it: %s".formatted(r.subscriber(), r.reason())));
+      lagging.forEach(
+          r -> words.add("  %s lags, at version %d".formatted(r.subscriber(), r.version())));
+      output.print(
+          words,
+          () ->
+              json(rollout.version())
+                  .put("outcome", word(rollout.outcome()))
+                  .set("subscribers", Json.array(rollout.reports(), Action::json)));
+    }
+
+    static String whyPending(Rollout rollout) {
+      if (rollout.reports().isEmpty()) {
+        return "No subscriber reports: they need Config.reporting(), and permission.";
+      }
+      return rollout.reports(State.LAGGING).isEmpty()
+          ? "Fewer subscribers report than were expected."
+          : "Some subscribers lag.";
+    }
+
+    private static ObjectNode json(Report report) {
+      return Json.object()
+          .put("name", report.subscriber())
+          .put("state", word(report.state()))
+          .put("version", report.version())
+          .put("reason", Strings.emptyToNull(report.reason()));
+    }
+
+    private static String word(Enum<?> constant) {
+      return constant.name().toLowerCase(Locale.ROOT);
     }
   }
 
@@ -85,46 +132,21 @@ public final class ConfigCommand {
   }
 
   @Command(
-      name = "put",
-      description = "Publish a value, and keep the old one in its history.",
+      name = "status",
+      description = {
+        "Say which subscribers have refused the value or lag behind it.",
+        "Exits with 0 if all that report have applied it, and otherwise with 1."
+      },
       footerHeading = Text.EXAMPLES,
-      footer = {
-        "  docent config put /app/limit 250",
-        "  docent config put /app/settings --if-version 7 < settings.json"
-      })
-  static final class Put extends Action {
-    @Parameters(
-        index = "1",
-        arity = "0..1",
-        paramLabel = "VALUE",
-        description = "Its text. Default: all of standard input.")
-    @Nullable String text;
-
-    @Option(
-        names = "--if-version",
-        paramLabel = "N",
-        description = "Publish only if the value is still at this version; else exit with 73.")
-    @Nullable Integer expected;
-
-    @Option(names = "--allow-empty", description = "Do not take an empty value for an accident.")
-    boolean allowEmpty;
-
+      footer = {"  docent config status /app/limit", "  docent config status /app/limit --json"})
+  static final class Status extends Action {
     @Override
     protected void run(DocentClient client) throws InterruptedException {
-      byte[] value = Value.read(text, terminal());
-      if (!allowEmpty && new String(value, UTF_8).isBlank()) {
-        throw new Failure(Exit.USAGE, "The value is empty. If that is meant, add --allow-empty.");
-      }
-      Config<byte[]> config = config(client).allowingEmpty();
-      if (expected == null) {
-        printVersion(config.publish(value));
-      } else if (config.compareAndSet(expected, value)) {
-        printVersion(expected + 1);
-      } else {
-        throw new Failure(
-            Exit.CONFLICT,
-            "%s is not at version %d, so nothing was published. Read it again."
-                .formatted(path, expected));
+      Rollout rollout = config(client).rollout().orElseThrow(() -> Failure.missing(path));
+      print(rollout);
+      if (rollout.outcome() != Rollout.Outcome.APPLIED) {
+        boolean refused = rollout.outcome() == Rollout.Outcome.REFUSED;
+        throw new Failure(Exit.NO, refused ? "Some subscribers refused it." : whyPending(rollout));
       }
     }
   }
@@ -159,7 +181,7 @@ public final class ConfigCommand {
 
   @Command(
       name = "history",
-      description = "List the versions that are kept, newest first.",
+      description = "List the versions that are kept, newest first, and who published them.",
       footerHeading = Text.EXAMPLES,
       footer = {"  docent config history /app/limit"})
   static final class History extends Action {
@@ -171,34 +193,14 @@ public final class ConfigCommand {
       }
       for (Revision<byte[]> revision : kept) {
         output.print(
-            "%4d  %s  %s"
+            "%4d  %s  by %s  %s"
                 .formatted(
                     revision.version(),
                     revision.publishedAt().truncatedTo(ChronoUnit.SECONDS),
+                    revision.publishedBy().orElse("(unknown)"),
                     Text.preview(revision.bytes())),
-            () -> json(revision));
+            () -> json(revision).put("publisher", revision.publishedBy().orElse(null)));
       }
-    }
-  }
-
-  @Command(
-      name = "rollback",
-      description = "Publish an earlier value again, as a new version.",
-      footerHeading = Text.EXAMPLES,
-      footer = {"  docent config rollback /app/limit", "  docent config rollback /app/limit 4"})
-  static final class Rollback extends Action {
-    @Parameters(
-        index = "1",
-        arity = "0..1",
-        paramLabel = "VERSION",
-        description = "The version to restore. Default: the previous value.")
-    @Nullable Integer version;
-
-    @Override
-    protected void run(DocentClient client) throws InterruptedException {
-      Config<byte[]> config = config(client);
-      printVersion(
-          version == null ? config.rollback() : config.allowingEmpty().rollbackTo(version));
     }
   }
 }

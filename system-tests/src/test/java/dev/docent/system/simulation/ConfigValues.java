@@ -47,8 +47,11 @@ final class ConfigValues {
   }
 
   boolean wasHeld(String path, String text, Predicate<Node> when) {
-    return written.stream()
-        .anyMatch(node -> node.path().equals(path) && node.text().equals(text) && when.test(node));
+    return wasHeld(path, node -> node.text().equals(text) && when.test(node));
+  }
+
+  boolean wasHeld(String path, Predicate<Node> state) {
+    return written.stream().anyMatch(node -> node.path().equals(path) && state.test(node));
   }
 
   /** A copied history vouches for a node that it does not belong to. */

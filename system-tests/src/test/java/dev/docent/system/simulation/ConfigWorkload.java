@@ -31,7 +31,7 @@ import org.apache.zookeeper.ZooDefs;
 /**
  * Actors publish, swap, update, roll back and watch one config, which other tools also overwrite
  * and delete. A change lands once, and a conditional one only on what it saw. Subscribers hear good
- * values in order, and in the end agree.
+ * values in order, and in the end agree. Some report, and publishers wait for them.
  */
 final class ConfigWorkload extends Workload {
   private static final String PATH = "/c/x";
@@ -42,9 +42,10 @@ final class ConfigWorkload extends Workload {
    */
   private record Condition(long since, Predicate<String> accepts) {}
 
-  private record Subscriber(Actor actor, LiveValue<String> live) {}
+  private record Subscriber(Actor actor, LiveValue<String> live, Optional<String> reportsAs) {}
 
   private final ConfigValues values = new ConfigValues(run);
+  private final ConfigReports reports = new ConfigReports(run, PATH, values);
   private final Writes writes = new Writes(run);
   private final Fact<Optional<String>> text =
       new Fact<>(run, PATH, () -> tree.get(PATH).map(Node::text));
@@ -72,7 +73,12 @@ final class ConfigWorkload extends Workload {
     Step meddle =
         actor.oneOf(() -> overwrite(actor), () -> delete(actor), () -> setAcl(actor, config));
     return actor.oneOf(
-        change, change, meddle, () -> watch(actor, config), () -> readHistory(actor, config));
+        change,
+        change,
+        meddle,
+        () -> watch(actor, config),
+        () -> readHistory(actor, config),
+        () -> reports.await(actor, config));
   }
 
   @Override
@@ -84,6 +90,16 @@ final class ConfigWorkload extends Workload {
                 .filter(s -> s.actor.isOpen() && !agrees(s.live))
                 .map(s -> s.actor + " has " + s.live.current() + ", stale: " + s.live.isStale())
                 .toList());
+    run.eventuallyNone(
+        "the reports are not those of the subscribers",
+        () -> {
+          List<String> names =
+              subscribers.stream()
+                  .filter(s -> s.actor.isOpen())
+                  .flatMap(s -> s.reportsAs.stream())
+                  .toList();
+          return reports.areUpToDate(names) ? List.of() : List.of(names, reports.now());
+        });
   }
 
   @Override
@@ -199,8 +215,9 @@ final class ConfigWorkload extends Workload {
   }
 
   private CompletableFuture<?> watch(Actor actor, Config<String> config) {
+    Optional<String> name = Optional.of("s" + run.nextNumber()).filter(n -> random.nextInt(3) > 0);
     return actor
-        .call("watch", config.watchAsync())
+        .call("watch", name.map(config::reportingAs).orElse(config).watchAsync())
         .thenAccept(
             live -> {
               if (!actor.isOpen()) {
@@ -208,7 +225,7 @@ final class ConfigWorkload extends Workload {
                 return;
               }
               actor.closeLater(live::close);
-              subscribers.add(new Subscriber(actor, live));
+              subscribers.add(new Subscriber(actor, live, name));
               Consumer<Optional<String>> inOrder = text.inOrder();
               live.subscribe(
                   value -> {
