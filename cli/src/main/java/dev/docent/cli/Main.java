@@ -15,6 +15,7 @@ import dev.docent.cli.common.TerminalUser;
 import dev.docent.cli.common.Text;
 import dev.docent.cli.dashboard.DashboardCommand;
 import dev.docent.cli.demo.DemoCommand;
+import dev.docent.cli.inspect.BreakLockCommand;
 import dev.docent.cli.inspect.InspectCommand;
 import dev.docent.cli.recipes.ConfigCommand;
 import dev.docent.cli.recipes.ElectCommand;
@@ -125,6 +126,7 @@ public final class Main {
     commands.put("export", ExportCommand.class);
     commands.put("import", ImportCommand.class);
     commands.put("lock", LockCommand.class);
+    commands.put("break-lock", BreakLockCommand.class);
     commands.put("elect", ElectCommand.class);
     commands.put("config", ConfigCommand.class);
     commands.put("queue", QueueCommand.class);

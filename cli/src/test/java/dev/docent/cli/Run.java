@@ -29,13 +29,17 @@ public final class Run implements AutoCloseable {
   private final Thread thread;
 
   Run(Map<String, String> environment, byte[] input, List<String> args) {
+    this(environment, input, args, false);
+  }
+
+  Run(Map<String, String> environment, byte[] input, List<String> args, boolean interactive) {
     Terminal terminal =
         new Terminal(
             new ByteArrayInputStream(input),
             new PrintStream(out, true, UTF_8),
             new PrintStream(err, true, UTF_8),
             environment,
-            false);
+            interactive);
     thread = new Thread(() -> exit.complete(Main.run(terminal, args.toArray(String[]::new))));
     thread.setUncaughtExceptionHandler((unused, error) -> exit.completeExceptionally(error));
     thread.start();

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 
 /**
  * Who has a semaphore's permits and who waits for one, whether they use Docent or Curator.
@@ -30,6 +31,8 @@ public record SemaphoreAccount(
   /** A semaphore's node has a child of one of these names. */
   public static final List<String> SIGNS = List.of(Limit.NAME, PermitPool.PERMITS);
 
+  private static final Pattern PERMIT = Pattern.compile(PermitPool.MARKER + "\\d{10}$");
+
   /**
    * Empty if there is no semaphore at the path. It only reads.
    *
@@ -39,6 +42,11 @@ public record SemaphoreAccount(
       throws InterruptedException {
     ZPaths.checked(path);
     return client.recipes().operation("inspect " + path, s -> read(s, path, max)).await();
+  }
+
+  /** Whether a node of that name stands for a permit. */
+  public static boolean isPermit(String name) {
+    return PERMIT.matcher(name).find();
   }
 
   private static CompletableFuture<Optional<SemaphoreAccount>> read(Scope s, String path, int max) {

@@ -15,6 +15,7 @@ import dev.docent.lock.InterProcessMultiLock;
 import dev.docent.lock.InterProcessMutex;
 import dev.docent.lock.InterProcessSemaphoreMutex;
 import dev.docent.lock.InterProcessSemaphoreV2;
+import dev.docent.lock.LockBreaker;
 import dev.docent.lock.LocksByKey;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.curator.framework.CuratorFramework;
@@ -188,6 +190,28 @@ class CuratorLocksTest {
 
   private org.apache.curator.framework.recipes.locks.InterProcessMutex curatorsMutex(String path) {
     return new org.apache.curator.framework.recipes.locks.InterProcessMutex(curator, path);
+  }
+
+  @EnsembleTest
+  void curatorsHoldersCanBeDeposedAndItsWaitersMoveUp() throws Exception {
+    for (var theirs :
+        List.of(
+            new org.apache.curator.framework.recipes.locks.InterProcessMutex(curator, PATH),
+            new org.apache.curator.framework.recipes.locks.InterProcessSemaphoreMutex(
+                curator, PATH + "2"))) {
+      boolean plain =
+          theirs instanceof org.apache.curator.framework.recipes.locks.InterProcessMutex;
+      LockBreaker breaker = new LockBreaker(docent, plain ? PATH : PATH + "2");
+      theirs.acquire();
+      var waiting = Peers.inBackground(() -> theirs.acquire(60, TimeUnit.SECONDS));
+      Peers.eventually()
+          .until(() -> docent.nodes().children(plain ? PATH : PATH + "2/leases").size() == 2);
+
+      assertThat(breaker.depose(breaker.holders())).hasSize(1);
+
+      assertThat(waiting.get()).isTrue();
+      assertThat(breaker.holders()).hasSize(1);
+    }
   }
 
   private void assertMutualExclusion(

@@ -10,6 +10,7 @@ import dev.docent.cli.common.Json;
 import dev.docent.cli.common.Signals;
 import dev.docent.cli.inspect.Finding;
 import dev.docent.cli.inspect.Inspection;
+import dev.docent.cli.inspect.RecipeSearch;
 import dev.docent.core.DocentClient;
 import dev.docent.core.RefusedException;
 import dev.docent.core.recipe.ZPaths;
@@ -23,6 +24,7 @@ import java.util.concurrent.Future;
 
 /** The recipes under a path, a page at a time, each with the account that {@code inspect} gives. */
 final class RecipesView {
+  private static final int MAX_REQUESTS = 5000;
   private static final int PAGE = 20;
   private static final int MAX_ENTRIES = 12;
 
@@ -41,7 +43,7 @@ final class RecipesView {
     searches =
         CacheBuilder.newBuilder()
             .maximumSize(16)
-            .build(CacheLoader.from(top -> new RecipeSearch(client, top)));
+            .build(CacheLoader.from(top -> new RecipeSearch(client, top, MAX_REQUESTS)));
   }
 
   ObjectNode page(String under, int offset) throws IOException, InterruptedException {

@@ -9,7 +9,6 @@ import dev.docent.core.DocentClient;
 import dev.docent.core.Node;
 import dev.docent.core.Nodes;
 import java.util.List;
-import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -17,7 +16,8 @@ import picocli.CommandLine.Parameters;
     name = "inspect",
     description = {
       "Say in words what is going on at a path.",
-      "Knows Docent's recipes, and Curator's locks, semaphores, elections, groups and services."
+      "Knows Docent's recipes, and Curator's locks, semaphores, elections, groups and services.",
+      "For a folder, it also lists the locks that are in use below it."
     },
     footerHeading = Text.EXAMPLES,
     footer = {"  docent inspect /locks/orders", "  docent inspect /queues/mail --json"})
@@ -33,21 +33,16 @@ public final class InspectCommand extends ClientCommand {
     Nodes nodes = client.nodes();
     nodes.sync();
     Node node = nodes.get(path).orElseThrow(this::unused);
-    Inspection.Source tree =
-        new Inspection.Source() {
-          @Override
-          public Optional<Node> node(String at) throws InterruptedException {
-            return nodes.get(at);
-          }
-
-          @Override
-          public List<String> children(String at) throws InterruptedException {
-            return nodes.children(at);
-          }
-        };
-    List<Finding> findings = new Inspection(client, tree).recipesAt(path, Integer.MAX_VALUE);
-    for (Finding finding : findings.isEmpty() ? List.of(ValueFindings.of(node)) : findings) {
-      output.print(finding.words(), finding::json);
+    List<Finding> recipes = new Inspection(client).recipesAt(path, Integer.MAX_VALUE);
+    List<Finding> findings = recipes.isEmpty() ? List.of(ValueFindings.of(node)) : recipes;
+    Finding last = findings.get(findings.size() - 1);
+    findings.subList(0, findings.size() - 1).forEach(one -> output.print(one.words(), one::json));
+    // Unless they are a recipe's own, a node's children may lead to locks.
+    if (last.kind().matches("node|config|.*lock")) {
+      LocksBelow below = LocksBelow.search(client, path);
+      output.print(below.words(last), () -> below.json(last));
+    } else {
+      output.print(last.words(), last::json);
     }
   }
 

@@ -46,7 +46,7 @@ public final class Inspection {
               (client, path, max) -> TopicAccount.of(client, path).map(ValueFindings::of)),
           new Kind(
               Set.of(ConfigAccount.HISTORY),
-              "",
+              Pattern.quote(ConfigAccount.HISTORY + "/" + ConfigAccount.SUBSCRIBERS),
               (client, path, max) -> ConfigAccount.of(client, path, max).map(ValueFindings::of)),
           new Kind(
               Set.of("held-v1", "members-v1"),
@@ -87,6 +87,23 @@ public final class Inspection {
   public Inspection(DocentClient client, Source source) {
     this.client = client;
     this.source = source;
+  }
+
+  /** Reads everything afresh. */
+  Inspection(DocentClient client) {
+    this(
+        client,
+        new Source() {
+          @Override
+          public Optional<Node> node(String path) throws InterruptedException {
+            return client.nodes().get(path);
+          }
+
+          @Override
+          public List<String> children(String path) throws InterruptedException {
+            return client.nodes().children(path);
+          }
+        });
   }
 
   /** Whether a child of that name suggests a recipe. So does any ephemeral child. */

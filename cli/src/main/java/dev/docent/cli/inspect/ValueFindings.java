@@ -66,8 +66,7 @@ final class ValueFindings {
     return new Finding(
         node.path(),
         "node",
-        "a node with %s, and nobody is in line there"
-            .formatted(children == 1 ? "1 child" : children + " children"),
+        "a node with " + (children == 1 ? "1 child" : children + " children"),
         present(node),
         0,
         Json.of(node));

@@ -98,6 +98,11 @@ final class Holders {
     }
   }
 
+  /** Excuses the lease of a node that someone is about to take away. */
+  void expectLossOf(Node node) {
+    forced.add(new Removal(node.stat().getEphemeralOwner(), node.path(), run.now()));
+  }
+
   /** Holds the lease for a while, perhaps writes under it, and closes it whatever happens. */
   CompletableFuture<?> useAndClose(Actor actor, Lease lease) {
     CompletableFuture<?> work =

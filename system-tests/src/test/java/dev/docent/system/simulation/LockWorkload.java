@@ -2,15 +2,20 @@ package dev.docent.system.simulation;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.docent.core.Contender;
 import dev.docent.core.InterProcessLock;
 import dev.docent.core.Lease;
+import dev.docent.core.LeaseLostException;
 import dev.docent.core.Node;
 import dev.docent.core.Subscription;
+import dev.docent.lock.LockBreaker;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -24,6 +29,7 @@ abstract class LockWorkload extends Workload {
 
   final Holders holders = new Holders(run);
   private final Map<String, Fact<List<String>>> lines = new HashMap<>();
+  private final Set<Long> deposedTokens = new HashSet<>();
 
   LockWorkload(Run run) {
     super(run);
@@ -97,6 +103,35 @@ abstract class LockWorkload extends Workload {
             });
   }
 
+  /** Deposes the holders among those seen, a while later. No other lease may suffer. */
+  final CompletableFuture<?> breakLock(
+      Actor actor, String path, CompletableFuture<List<Contender>> looking) {
+    return actor
+        .call("look", looking)
+        .thenCompose(
+            seen -> actor.pause().thenApply(v -> seen.stream().filter(Contender::holding).toList()))
+        .thenCompose(
+            seen -> {
+              for (Contender holder : seen) {
+                holders.expectLossOf(holder.node());
+                deposedTokens.add(holder.token());
+              }
+              long began = run.now();
+              return actor
+                  .call("depose", new LockBreaker(actor.client, path).deposeAsync(seen))
+                  .thenAccept(
+                      deposed ->
+                          run.check(
+                              run.wasRestoredSince(began)
+                                  || seen.stream()
+                                      .noneMatch(
+                                          holder ->
+                                              tree.get(holder.node().path())
+                                                  .equals(Optional.of(holder.node()))),
+                              () -> "not all of " + seen + " are gone"));
+            });
+  }
+
   private CompletableFuture<Void> hold(
       Actor actor, Lease lease, Function<Lease, CompletableFuture<?>> use) {
     lease
@@ -104,9 +139,14 @@ abstract class LockWorkload extends Workload {
         .thenRun(
             () ->
                 run.check(
-                    !actor.isOpen() || run.mayHaveCostLeases(),
+                    !actor.isOpen()
+                        || run.mayHaveCostLeases()
+                        || deposedTokens.contains(lease.token()),
                     () -> actor + " lost its lease in an outage far shorter than T/4"));
-    return use.apply(lease).thenRun(() -> {});
+    return Outcome.allowing(
+            error -> error instanceof LeaseLostException && deposedTokens.contains(lease.token()),
+            use.apply(lease))
+        .thenRun(() -> {});
   }
 
   private Fact<List<String>> line(String path) {

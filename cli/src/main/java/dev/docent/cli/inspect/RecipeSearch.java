@@ -1,10 +1,9 @@
-package dev.docent.cli.dashboard;
+package dev.docent.cli.inspect;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Lists;
-import dev.docent.cli.inspect.Inspection;
 import dev.docent.config.ConfigAccount;
 import dev.docent.config.TopicAccount;
 import dev.docent.core.DocentClient;
@@ -14,6 +13,7 @@ import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
+import dev.docent.lock.SemaphoreAccount;
 import dev.docent.queue.QueueAccount;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -31,17 +31,20 @@ import org.apache.zookeeper.data.Stat;
  * Looks for recipes under a path. ZooKeeper has no index, so this walks, but only so far and so
  * often that a vast tree costs its members no more than a modest one. It reads no data.
  */
-final class RecipeSearch {
-  private static final int MAX_REQUESTS = 5000;
+public final class RecipeSearch {
   private static final int REQUESTS_PER_ROUND = 500;
   private static final int MILLIS_PER_REQUEST = 10;
   private static final int NAMES_PER_REQUEST = 20;
 
   /**
+   * What a search found.
+   *
    * @param paths the nodes that may be recipes, or parts of them
+   * @param lines those with contenders or permits as children
    * @param complete false if it stopped before it had seen every node
+   * @param readable false if it passed over nodes that this user may not read
    */
-  record Result(Set<String> paths, boolean complete) {}
+  public record Result(Set<String> paths, Set<String> lines, boolean complete, boolean readable) {}
 
   private record Parent(String path, int children) {
     int listingCost() {
@@ -51,18 +54,24 @@ final class RecipeSearch {
 
   private final DocentClient client;
   private final String top;
+  private final int maxRequests;
   private final Stopwatch sinceLast = Stopwatch.createStarted();
-  private Result last = new Result(Set.of(), false);
+  private Result last = new Result(Set.of(), Set.of(), false, true);
+  private final Set<String> lines = new HashSet<>();
+  private volatile boolean refused;
   private int requests;
 
-  RecipeSearch(DocentClient client, String top) {
+  public RecipeSearch(DocentClient client, String top, int maxRequests) {
+    this.maxRequests = maxRequests;
     this.client = client;
     this.top = top;
   }
 
-  synchronized Result latest() throws InterruptedException {
+  public synchronized Result latest() throws InterruptedException {
     if (sinceLast.elapsed().toMillis() >= (long) requests * MILLIS_PER_REQUEST) {
       requests = 0;
+      refused = false;
+      lines.clear();
       sinceLast.reset().start();
       last = search();
     }
@@ -76,7 +85,7 @@ final class RecipeSearch {
         new PriorityQueue<>(Comparator.comparingInt(Parent::children).thenComparing(Parent::path));
     lookUp(List.of(top), parents, new HashSet<>());
     boolean complete = true;
-    while (!parents.isEmpty() && requests + parents.element().listingCost() < MAX_REQUESTS) {
+    while (!parents.isEmpty() && requests + parents.element().listingCost() < maxRequests) {
       List<String> round = new ArrayList<>();
       int names = 0;
       do {
@@ -86,11 +95,11 @@ final class RecipeSearch {
         requests += parent.listingCost();
       } while (!parents.isEmpty() && names + parents.element().children < REQUESTS_PER_ROUND);
       List<String> children = list(round, found);
-      int affordable = Math.max(0, MAX_REQUESTS - requests);
+      int affordable = Math.max(0, maxRequests - requests);
       complete &= children.size() <= affordable;
       lookUp(children.stream().sorted().limit(affordable).toList(), parents, found);
     }
-    return new Result(found, complete && parents.isEmpty());
+    return new Result(found, Set.copyOf(lines), complete && parents.isEmpty(), !refused);
   }
 
   /** Returns the children that are worth a look. */
@@ -102,6 +111,10 @@ final class RecipeSearch {
       List<String> names = Listing.namesOf(listings.get(i));
       if (names.stream().anyMatch(Inspection::isSign)) {
         found.add(parent);
+      }
+      if (names.stream()
+          .anyMatch(n -> LineAccount.isContender(n) || SemaphoreAccount.isPermit(n))) {
+        lines.add(parent);
       }
       if (!names.contains(QueueAccount.HEADER) && !names.contains(TopicAccount.HEADER)) {
         names.stream()
@@ -144,8 +157,13 @@ final class RecipeSearch {
                                 Futures.recover(
                                     request.apply(s, path),
                                     RefusedException.class,
-                                    refused -> completedFuture(Optional.<T>empty())))
+                                    closed -> passOver()))
                         .toList()))
         .await();
+  }
+
+  private <T> CompletableFuture<Optional<T>> passOver() {
+    refused = true;
+    return completedFuture(Optional.empty());
   }
 }
