@@ -32,6 +32,9 @@
     <module>cli</module>
     <module>bom</module>
     <module>examples</module>
+    <module>docent-spring-boot-starter</module>
+    <module>docent-spring-boot-test</module>
+    <module>spring-example</module>
     <module>system-tests</module>
     <module>benchmarks</module>
   </modules>
@@ -48,6 +51,9 @@
     <netty.version>4.1.137.Final</netty.version>
     <curator.version>5.9.0</curator.version>
     <jackson.version>2.23.0</jackson.version>
+    <!-- The oldest that the starter supports. Only the Spring modules import their BOMs. -->
+    <spring-boot.version>4.0.10</spring-boot.version>
+    <spring-cloud.version>2025.1.5</spring-cloud.version>
     <junit.version>5.13.4</junit.version>
     <slf4j.version>2.0.17</slf4j.version>
 
@@ -310,6 +316,21 @@
       <id>zookeeper-3.8</id>
       <properties>
         <zookeeper.version>3.8.6</zookeeper.version>
+      </properties>
+    </profile>
+    <!-- Adds the application that runs beside the real Spring Cloud ZooKeeper. -->
+    <profile>
+      <id>spring-cloud</id>
+      <modules>
+        <module>spring-probe</module>
+      </modules>
+    </profile>
+    <!-- Puts the newest Spring Boot in place of the oldest. -->
+    <profile>
+      <id>spring-boot-4.2</id>
+      <properties>
+        <spring-boot.version>4.2.0</spring-boot.version>
+        <spring-cloud.version>2026.0.0</spring-cloud.version>
       </properties>
     </profile>
     <!-- Adds the sources and Javadoc jars. -->

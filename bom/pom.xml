@@ -81,6 +81,16 @@
       </dependency>
       <dependency>
         <groupId>dev.docent</groupId>
+        <artifactId>docent-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.docent</groupId>
+        <artifactId>docent-spring-boot-test</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.docent</groupId>
         <artifactId>cli</artifactId>
         <version>${project.version}</version>
       </dependency>

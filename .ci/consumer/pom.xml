@@ -13,6 +13,7 @@
     <module>beside-curator</module>
     <module>harness-first</module>
     <module>old-jackson</module>
+    <module>spring-boot</module>
   </modules>
 
   <properties>

@@ -1,0 +1,142 @@
+package dev.docent.spring;
+
+import dev.docent.core.recipe.Futures;
+import dev.docent.lock.Firing;
+import dev.docent.lock.FleetJob;
+import dev.docent.lock.InterruptOnLoss;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Claims each firing in the background, so that waiting for the fleet takes no thread of Spring's
+ * scheduler, and runs on that scheduler those that it gets.
+ */
+final class CronRunner implements JobRunner {
+  private static final Logger LOG = LoggerFactory.getLogger(CronRunner.class);
+  private static final Duration LATEST_START = Duration.ofMinutes(1);
+
+  private final FleetJob job;
+  private final JobMethod method;
+  private final OncePerFleet options;
+  private final Timetable timetable;
+  private final Executor scheduler;
+  private final BooleanSupplier isRunning;
+
+  /** The claim whose firing has not begun to run. A later firing replaces it. */
+  private @Nullable CompletableFuture<Optional<Firing>> pending;
+
+  CronRunner(
+      FleetJob job,
+      JobMethod method,
+      OncePerFleet options,
+      Timetable timetable,
+      Executor scheduler,
+      BooleanSupplier isRunning) {
+    this.job = job;
+    this.method = method;
+    this.options = options;
+    this.timetable = timetable;
+    this.scheduler = scheduler;
+    this.isRunning = isRunning;
+  }
+
+  @Override
+  public void fire() {
+    claimLatest(false);
+  }
+
+  /** Runs the latest firing if the fleet has missed it, and the job asks for that. */
+  void catchUp() {
+    if (catchesUp()) {
+      claimLatest(true);
+    }
+  }
+
+  @Override
+  public synchronized void standDown() {
+    if (pending != null) {
+      CompletableFuture<Optional<Firing>> dropped = pending;
+      pending = null;
+      dropped.cancel(false);
+      dropped.thenAccept(claimed -> claimed.ifPresent(Firing::closeAsync));
+    }
+  }
+
+  private boolean catchesUp() {
+    return options.catchUp() || options.atLeastOnce();
+  }
+
+  private synchronized void claimLatest(boolean afterTheFact) {
+    Optional<Instant> due = timetable.dueAt(Instant.now());
+    if (due.isEmpty() || !isRunning.getAsBoolean()) {
+      return;
+    }
+    standDown();
+    CompletableFuture<Optional<Firing>> claim =
+        catchesUp() ? job.claimAsync(due.get()) : job.tryClaimAsync(due.get(), LATEST_START);
+    pending = claim;
+    claim
+        .thenAccept(
+            claimed ->
+                claimed.ifPresent(
+                    firing -> scheduler.execute(() -> runIfPending(claim, firing, afterTheFact))))
+        .exceptionally(
+            error -> {
+              if (take(claim)) {
+                claim.thenAccept(claimed -> claimed.ifPresent(Firing::closeAsync));
+                LOG.warn("This instance cannot run {}: {}", job, Futures.cause(error).getMessage());
+              }
+              return null;
+            });
+  }
+
+  private synchronized boolean take(CompletableFuture<Optional<Firing>> claim) {
+    boolean wasPending = claim == pending;
+    if (wasPending) {
+      pending = null;
+    }
+    return wasPending;
+  }
+
+  private void runIfPending(
+      CompletableFuture<Optional<Firing>> claim, Firing firing, boolean afterTheFact) {
+    if (!take(claim)) {
+      return;
+    }
+    boolean lost = false;
+    try (firing) {
+      try {
+        // A new job has missed nothing. This marks where it began.
+        run(firing, afterTheFact && firing.previous().isEmpty());
+      } finally {
+        lost = !firing.isValid();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      // There may be no other instance to take it over.
+      if (lost && catchesUp()) {
+        claimLatest(afterTheFact);
+      }
+    }
+  }
+
+  private void run(Firing firing, boolean recordOnly) throws InterruptedException {
+    Runnable work = () -> method.call(firing, firing.due());
+    if (recordOnly) {
+      firing.record();
+    } else if (!options.atLeastOnce()) {
+      firing.record();
+      new InterruptOnLoss(firing).run(work);
+    } else if (new InterruptOnLoss(firing).run(work)) {
+      firing.record();
+    }
+  }
+}

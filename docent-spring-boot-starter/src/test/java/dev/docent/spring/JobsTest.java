@@ -1,0 +1,158 @@
+package dev.docent.spring;
+
+import static dev.docent.harness.EngineKind.BUNDLED;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.docent.cluster.Link;
+import dev.docent.core.Lease;
+import dev.docent.core.Node;
+import dev.docent.harness.EnsembleTest;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.scheduling.annotation.EnableScheduling;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.config.ScheduledTaskHolder;
+
+class JobsTest extends AppFixture {
+  private static final String NEW_YEAR = "0 0 0 1 1 *";
+
+  /** What the fleet's jobs do, in the order that they began. */
+  static final class Runs {
+    record Run(Lease lease, Instant due, Object bean, CountDownLatch interrupted) {}
+
+    final List<Run> all = new CopyOnWriteArrayList<>();
+    volatile boolean hangs;
+
+    void note(Object bean, Lease lease, Instant due) {
+      Run run = new Run(lease, due, bean, new CountDownLatch(1));
+      boolean hang = hangs && all.isEmpty();
+      all.add(run);
+      try {
+        new CountDownLatch(hang ? 1 : 0).await();
+      } catch (InterruptedException e) {
+        run.interrupted.countDown();
+      }
+    }
+  }
+
+  @EnableScheduling
+  abstract static class Job {
+    @Autowired Runs runs;
+  }
+
+  static class EverySecond extends Job {
+    @Scheduled(cron = "${cron:* * * * * *}")
+    @OncePerFleet("job")
+    void run(Lease lease, Instant due) {
+      runs.note(this, lease, due);
+    }
+  }
+
+  static class AtLeastYearly extends Job {
+    @Scheduled(cron = NEW_YEAR, zone = "UTC")
+    @OncePerFleet(value = "job", atLeastOnce = true)
+    void run(Instant due, Lease lease) {
+      runs.note(this, lease, due);
+    }
+  }
+
+  static class Often extends Job {
+    @Scheduled(fixedDelay = 20)
+    @OncePerFleet("job")
+    void run(Lease lease) {
+      runs.note(this, lease, null);
+    }
+  }
+
+  static class Detached extends Job {
+    @Scheduled(cron = NEW_YEAR)
+    @OncePerFleet("job")
+    Future<?> run() {
+      return completedFuture(null);
+    }
+  }
+
+  private final Runs runs = new Runs();
+
+  private App app(Class<?> job, Link link) {
+    return app(link).with(job).with(Runs.class, () -> runs);
+  }
+
+  private String record() throws InterruptedException {
+    return operator().nodes().get("/jobs/shop/job/last").map(Node::text).orElse("");
+  }
+
+  @EnsembleTest(engines = BUNDLED)
+  void aJobThatLosesItsLeaseIsInterruptedAndItsFiringIsNotRepeated() throws Exception {
+    runs.hangs = true;
+    Link link = ensemble.newLink();
+    app(EverySecond.class, link).start();
+    eventually().until(() -> runs.all.size() == 1);
+    app(EverySecond.class, ensemble.newLink()).start();
+    eventually().until(() -> operator().nodes().children("/jobs/shop/job/lock").size() == 2);
+    assertThat(runs.all).hasSize(1);
+
+    ensemble.expireSession(link);
+
+    runs.all.get(0).interrupted.await();
+    eventually().until(() -> runs.all.size() >= 3);
+    assertThat(runs.all).map(Runs.Run::due).isSorted().doesNotHaveDuplicates();
+  }
+
+  @EnsembleTest(engines = BUNDLED)
+  void aMissedFiringIsRunOnlyIfAskedAndThenUntilItIsDone() throws Exception {
+    put("/jobs/shop/job/last", "docent-job 1 2001-01-01T00:00:00Z");
+    Instant newYear =
+        Instant.parse(ZonedDateTime.now(ZoneOffset.UTC).getYear() + "-01-01T00:00:00Z");
+    app(EverySecond.class, ensemble.newLink()).with("cron=" + NEW_YEAR).start();
+    runs.hangs = true;
+    Link link = ensemble.newLink();
+    app(AtLeastYearly.class, link).start();
+    eventually().until(() -> runs.all.size() == 1);
+
+    ensemble.expireSession(link);
+
+    eventually().until(() -> record().endsWith(newYear.toString()));
+    assertThat(runs.all).map(Runs.Run::due).containsExactly(newYear, newYear);
+    assertThat(runs.all).allMatch(run -> run.bean instanceof AtLeastYearly);
+  }
+
+  @EnsembleTest(engines = BUNDLED)
+  void aNewJobHasMissedNothing() {
+    app(AtLeastYearly.class, ensemble.newLink()).start();
+
+    eventually().until(() -> !record().isEmpty());
+    assertThat(runs.all).isEmpty();
+  }
+
+  @EnsembleTest(engines = BUNDLED)
+  void aFixedDelayStaysWithOneInstanceUntilThatStops() {
+    var first = app(Often.class, ensemble.newLink()).start();
+    eventually().until(() -> !runs.all.isEmpty());
+    Object second = app(Often.class, ensemble.newLink()).start().getBean(Often.class);
+    int before = runs.all.size();
+    eventually().until(() -> runs.all.size() > before + 5);
+    assertThat(runs.all).noneMatch(run -> run.bean.equals(second));
+
+    first.stop();
+
+    eventually().until(() -> runs.all.stream().anyMatch(run -> run.bean.equals(second)));
+    assertThat(runs.all.get(0).lease.isValid()).isFalse();
+  }
+
+  @EnsembleTest(engines = BUNDLED)
+  void aJobThatCannotBeKeptToOneRunIsRefusedOrNotScheduled() {
+    app(Detached.class, ensemble.newLink()).isRefused("Detached.run", "void");
+    app(Often.class, ensemble.newLink()).with(EverySecond.class).isRefused("its own name");
+
+    var disabled = app(Often.class, deadLink()).with("docent.enabled=false").start();
+    assertThat(disabled.getBean(ScheduledTaskHolder.class).getScheduledTasks()).isEmpty();
+  }
+}
