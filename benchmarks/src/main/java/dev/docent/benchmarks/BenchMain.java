@@ -60,6 +60,7 @@ public final class BenchMain implements Callable<Integer> {
     groups.add(ConfigRows.all());
     groups.add(ViewRows.all());
     groups.add(ServiceRows.all());
+    groups.add(SpringRows.all());
     groups.add(CommandRows.all());
     groups.add(TransferRows.all());
 
