@@ -30,7 +30,7 @@ final class OneShotWalk extends Walk {
 
   @Override
   void followChildren(TreeEntry entry, Stat stat, boolean initial) {
-    if (stat.getNumChildren() == 0 && entry.children.isEmpty() && !tree.isFailing(entry.listing)) {
+    if (stat.getNumChildren() == 0 && entry.children.isEmpty() && !entry.listing.failing) {
       want(entry.listing, false, idle::add);
     } else {
       want(entry.listing, initial, urgent::add);

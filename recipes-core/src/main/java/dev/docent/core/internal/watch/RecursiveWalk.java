@@ -74,20 +74,16 @@ final class RecursiveWalk extends Walk implements RecursiveWatches.Listener {
         onStray();
         return;
       }
-      TreeEntry child = entry.children.get(name);
-      entry = child != null ? child : addChild(entry, name);
+      TreeEntry parent = entry;
+      boolean wasLeaf = parent.children.isEmpty();
+      entry = tree.child(parent, name);
+      if (wasLeaf) {
+        // At a folder's pace from now on.
+        checkLater(parent.data.read);
+      }
     }
     strays = Math.max(0, strays - STRAYS_PER_EVENT);
     renew(entry.data, false, this::enqueue);
-  }
-
-  private TreeEntry addChild(TreeEntry parent, String name) {
-    TreeEntry child = tree.addChild(parent, name);
-    if (parent.children.size() == 1) {
-      // A folder from now on, to be checked as one.
-      checkLater(parent.data.read);
-    }
-    return child;
   }
 
   /** The watch has no filter. Once its noise has cost more than a load, one-shots are cheaper. */
@@ -142,7 +138,7 @@ final class RecursiveWalk extends Walk implements RecursiveWatches.Listener {
   @Override
   void enqueue(Read read) {
     TreeEntry parent = read.slot.entry.parent;
-    if (read.isListing() || parent == null || tree.isFailing(read.slot)) {
+    if (read.isListing() || parent == null || read.slot.failing) {
       requests.add(() -> sendAlone(read));
     } else {
       byParent

@@ -14,6 +14,9 @@ final class TreeEntry {
     final TreeEntry entry;
     Walk.@Nullable Read read;
 
+    /** Whether its latest answer was an error. */
+    boolean failing;
+
     private Slot(TreeEntry entry) {
       this.entry = entry;
     }

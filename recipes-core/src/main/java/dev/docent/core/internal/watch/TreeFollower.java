@@ -30,7 +30,7 @@ final class TreeFollower implements FollowedTree {
   private final Call call;
   private final Observer<TreeChange> observer;
   private final int large;
-  private final Map<Slot, DocentException> failing = synchronizedMap(new LinkedHashMap<>());
+  private final Map<Slot, DocentException> errors = synchronizedMap(new LinkedHashMap<>());
   private int size = 1;
   private boolean hasBeenLarge;
   private boolean avoidsRecursion;
@@ -73,12 +73,12 @@ final class TreeFollower implements FollowedTree {
 
   @Override
   public boolean isBlind() {
-    return isFailing(root.data) || isFailing(root.listing);
+    return root.data.failing || root.listing.failing;
   }
 
   @Override
   public List<DocentException> errors() {
-    return List.copyOf(failing.values());
+    return List.copyOf(errors.values());
   }
 
   boolean wantsRecursion() {
@@ -93,13 +93,17 @@ final class TreeFollower implements FollowedTree {
     return size;
   }
 
-  TreeEntry addChild(TreeEntry parent, String name) {
+  /** Adds it, still unread, if it is new. */
+  TreeEntry child(TreeEntry parent, String name) {
     if (parent.children.isEmpty()) {
       parent.children = new HashMap<>();
     }
-    TreeEntry child = new TreeEntry(parent, ZPaths.child(parent.path, name), parent.depth - 1);
-    parent.children.put(name, child);
-    hasBeenLarge |= ++size >= large;
+    TreeEntry child = parent.children.get(name);
+    if (child == null) {
+      child = new TreeEntry(parent, ZPaths.child(parent.path, name), parent.depth - 1);
+      parent.children.put(name, child);
+      hasBeenLarge |= ++size >= large;
+    }
     return child;
   }
 
@@ -139,21 +143,23 @@ final class TreeFollower implements FollowedTree {
     }
   }
 
-  boolean isFailing(Slot slot) {
-    return !failing.isEmpty() && failing.containsKey(slot);
-  }
-
   void fail(Slot slot, DocentException cause) {
-    if (failing.putIfAbsent(slot, cause) == null) {
+    if (!slot.failing) {
+      slot.failing = true;
+      errors.put(slot, cause);
       observer.onError(cause);
     }
   }
 
   /** Forgets the slot's error, and returns whether it had one. */
   boolean excuse(Slot slot) {
-    boolean failed = !failing.isEmpty() && failing.remove(slot) != null;
-    owesCurrent |= failed;
-    return failed;
+    if (!slot.failing) {
+      return false;
+    }
+    slot.failing = false;
+    errors.remove(slot);
+    owesCurrent = true;
+    return true;
   }
 
   void onBehind() {

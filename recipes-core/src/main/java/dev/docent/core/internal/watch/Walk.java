@@ -181,50 +181,50 @@ abstract class Walk {
     }
 
     void onData(Optional<Node> found) {
+      if (!isWanted()) {
+        return;
+      }
       TreeEntry entry = slot.entry;
-      answer(
-          wasInitial -> {
-            if (found.isEmpty()) {
-              tree.remove(entry);
-              return;
-            }
-            Stat stat = found.get().stat();
-            if (entry.depth > 0 && stat.getEphemeralOwner() == 0) {
-              followChildren(entry, stat, wasInitial);
-            } else {
-              tree.removeChildren(entry);
-            }
-            tree.update(entry, found.get());
-          });
+      boolean wasInitial = answer();
+      if (found.isEmpty()) {
+        tree.remove(entry);
+        return;
+      }
+      Stat stat = found.get().stat();
+      if (entry.depth > 0 && stat.getEphemeralOwner() == 0) {
+        followChildren(entry, stat, wasInitial);
+      } else {
+        tree.removeChildren(entry);
+      }
+      tree.update(entry, found.get());
     }
 
     void onListing(Optional<Listing> found) {
+      if (!isWanted()) {
+        return;
+      }
       TreeEntry entry = slot.entry;
-      answer(
-          wasInitial -> {
-            entry.onListed(found.map(Listing::stat).orElse(null));
-            if (found.isEmpty()) {
-              // It left no watch. The node's own read finds it gone, or lists its successor.
-              cancel();
-              if (entry.data.read != null && entry.data.read.state == State.ANSWERED) {
-                renew(entry.data, true, Walk.this::enqueue);
-              }
-            }
-            adopt(entry, Listing.namesOf(found), wasInitial);
-          });
-    }
-
-    private void answer(Consumer<Boolean> handler) {
-      if (isWanted()) {
-        boolean wasInitial = initial;
-        settle(State.ANSWERED);
-        boolean recovered = tree.excuse(slot);
-        handler.accept(wasInitial);
-        if (recovered) {
-          // The others probably failed for the same reason.
-          retries.hurryOne();
+      boolean wasInitial = answer();
+      entry.onListed(found.map(Listing::stat).orElse(null));
+      if (found.isEmpty()) {
+        // It left no watch. The node's own read finds it gone, or lists its successor.
+        cancel();
+        if (entry.data.read != null && entry.data.read.state == State.ANSWERED) {
+          renew(entry.data, true, Walk.this::enqueue);
         }
       }
+      adopt(entry, Listing.namesOf(found), wasInitial);
+    }
+
+    /** Returns whether the copy was waiting for it, and so must for the reads that it leads to. */
+    private boolean answer() {
+      boolean wasInitial = initial;
+      settle(State.ANSWERED);
+      if (tree.excuse(slot)) {
+        // The others probably failed for the same reason.
+        retries.hurryOne();
+      }
+      return wasInitial;
     }
 
     private void onError(Throwable error) {
@@ -254,9 +254,8 @@ abstract class Walk {
     }
     Consumer<Read> queue = this::enqueue;
     for (String name : names) {
-      TreeEntry child = entry.children.get(name);
-      if (child != null || tree.followsName.test(name)) {
-        want((child != null ? child : tree.addChild(entry, name)).data, initial, queue);
+      if (tree.followsName.test(name)) {
+        want(tree.child(entry, name).data, initial, queue);
       }
     }
   }
