@@ -3,6 +3,7 @@ package dev.docent.core.recipe.parts;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableSortedMap;
+import com.google.common.collect.Maps;
 import dev.docent.core.DocentException;
 import dev.docent.core.InvalidValueException;
 import dev.docent.core.Node;
@@ -63,6 +64,8 @@ public final class Mirror<T> {
 
   private record Entry<T>(Node node, T value) {}
 
+  private record Derived<R>(long edition, R value) {}
+
   private record Audience<T>(ChangeQueue<Entry<T>> changes, ChangeQueue<DocentException> errors) {}
 
   private final Recipes recipes;
@@ -73,9 +76,9 @@ public final class Mirror<T> {
   private final Map<String, DocentException> problems = new ConcurrentHashMap<>();
   private final Map<String, CompletableFuture<?>> recalls = new ConcurrentHashMap<>();
   private final AtomicReference<@Nullable DocentException> blindness = new AtomicReference<>();
-  private volatile @Nullable SortedMap<String, T> snapshot;
-  private final AtomicLong failedReads = new AtomicLong();
-  private volatile long failedReadsCured;
+  private final AtomicReference<@Nullable DocentException> failedRead = new AtomicReference<>();
+  private final Supplier<SortedMap<String, T>> snapshot = derived(all -> all);
+  private final AtomicLong edition = new AtomicLong();
   private volatile Supplier<List<DocentException>> readErrors = List::of;
   private volatile long currentOn;
 
@@ -123,46 +126,34 @@ public final class Mirror<T> {
 
   /** Immutable, and the same object until something changes. */
   public SortedMap<String, T> snapshot() {
-    SortedMap<String, T> known = snapshot;
-    return known != null ? known : takeSnapshot();
+    return snapshot.get();
   }
 
-  /** Something computed from the snapshot, again only after a change. */
+  /** Something computed from a snapshot, again only after a change. */
   public <R> Supplier<R> derived(Function<SortedMap<String, T>, R> derive) {
-    record Derived<R>(Object from, R value) {}
-    return new Supplier<>() {
-      volatile @Nullable Derived<R> last;
-
-      @Override
-      @SuppressWarnings("ReferenceEquality") // Comparing contents would cost what this saves.
-      public R get() {
-        SortedMap<String, T> now = snapshot();
-        Derived<R> known = last;
-        if (known == null || known.from != now) {
-          known = new Derived<>(now, derive.apply(now));
-          last = known;
-        }
-        return known.value;
-      }
+    AtomicReference<@Nullable Derived<R>> last = new AtomicReference<>();
+    return () -> {
+      Derived<R> known = last.get();
+      return known != null && known.edition == edition.get() ? known.value : renew(last, derive);
     };
   }
 
-  private synchronized SortedMap<String, T> takeSnapshot() {
-    SortedMap<String, T> taken = snapshot;
-    if (taken == null) {
-      ImmutableSortedMap.Builder<String, T> all = ImmutableSortedMap.naturalOrder();
-      entries.forEach((nodePath, entry) -> all.put(nodePath, entry.value));
-      taken = all.buildOrThrow();
-      snapshot = taken;
+  private synchronized <R> R renew(
+      AtomicReference<@Nullable Derived<R>> last, Function<SortedMap<String, T>, R> derive) {
+    Derived<R> known = last.get();
+    if (known == null || known.edition != edition.get()) {
+      var all = ImmutableSortedMap.copyOf(Maps.transformValues(entries, Entry::value));
+      known = new Derived<>(edition.get(), derive.apply(all));
+      last.set(known);
     }
-    return taken;
+    return known.value;
   }
 
   /**
    * Whether the copy may differ from the tree: it is behind, or a node is unreadable or rejected.
    */
   public boolean isStale() {
-    return !isFollowing() || failedReadsCured != failedReads.get() || !problems.isEmpty();
+    return !isFollowing() || failedRead.get() != null || !problems.isEmpty();
   }
 
   /** Why each node that is unreadable or rejected at present is. */
@@ -272,7 +263,7 @@ public final class Mirror<T> {
   }
 
   private synchronized void put(String nodePath, @Nullable Entry<T> entry) {
-    snapshot = null;
+    edition.incrementAndGet();
     Entry<T> before = entry == null ? entries.remove(nodePath) : entries.put(nodePath, entry);
     problems.remove(nodePath);
     if (before != null || entry != null) {
@@ -315,7 +306,7 @@ public final class Mirror<T> {
 
     @Override
     public void onError(DocentException error) {
-      failedReads.incrementAndGet();
+      failedRead.set(error);
       if (follower.isBlind()) {
         blindness.set(error);
         view.changed();
@@ -326,12 +317,12 @@ public final class Mirror<T> {
     @Override
     public void onCurrent() {
       long connection = view.connection();
-      long failuresOver = follower.errors().isEmpty() ? failedReads.get() : failedReadsCured;
+      DocentException overcome = follower.errors().isEmpty() ? failedRead.get() : null;
       DocentException cured = blindness.get();
       found.afterPending(
           () -> {
             blindness.compareAndSet(cured, null);
-            failedReadsCured = failuresOver;
+            failedRead.compareAndSet(overcome, null);
             currentOn = connection;
             view.changed();
           });
