@@ -63,9 +63,8 @@ final class Rechecks {
     }
   }
 
-  /** The subject has just been found to agree with the tree. */
+  /** The subject, which is not waiting for a check, has just been found to agree with the tree. */
   void checkLater(Subject subject) {
-    forget(subject);
     requireNonNull(quiet.get(subject.pace())).add(subject);
   }
 

@@ -110,7 +110,7 @@ final class Siblings {
     Wire wire = walk.session.wire();
     return paths.size() == 1
         ? wire.get(paths.get(0), false).thenApply(List::of)
-        : wire.readAll(paths, List.of()).thenApply(Wire.State::nodes);
+        : wire.getAll(paths);
   }
 
   private void onReply(List<Optional<Node>> found) {

@@ -28,9 +28,8 @@ final class Trickle<T> {
     this.action = action;
   }
 
-  /** Starts the item's wait, again if it was waiting. */
+  /** Starts the wait of an item that is not waiting. */
   void add(T item) {
-    addedAtTick.remove(item);
     addedAtTick.put(item, ticks);
     keepTicking();
   }

@@ -325,6 +325,7 @@ public final class Watches implements Session.Layer {
     void endRead() {
       readsInFlight--;
       if (!listeners.isEmpty()) {
+        rechecks.forget(this);
         rechecks.checkLater(this);
       }
       dropIfUnused();

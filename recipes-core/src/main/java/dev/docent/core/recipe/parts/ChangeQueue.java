@@ -2,14 +2,18 @@ package dev.docent.core.recipe.parts;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,12 +35,21 @@ public final class ChangeQueue<V> {
 
   private final Executor mailbox;
   private final Consumer<Change<V>> receiver;
+  private final IntSupplier runLength;
   private final Map<String, Change<V>> undelivered = new LinkedHashMap<>();
   private boolean draining;
   private @Nullable Runnable milestone;
   private Set<String> dueBeforeMilestone = new HashSet<>();
 
   ChangeQueue(Executor mailbox, Consumer<Change<V>> receiver) {
+    this(mailbox, receiver, () -> 1);
+  }
+
+  /**
+   * @param runLength how many changes may share the next task, which the mailbox cannot cut short
+   */
+  ChangeQueue(Executor mailbox, Consumer<Change<V>> receiver, IntSupplier runLength) {
+    this.runLength = runLength;
     this.mailbox = mailbox;
     this.receiver = receiver;
   }
@@ -69,29 +82,27 @@ public final class ChangeQueue<V> {
   }
 
   private void deliverNext() {
-    Runnable delivery;
+    List<Change<V>> run = new ArrayList<>();
+    Runnable reached = null;
     synchronized (this) {
-      delivery = takeNext();
+      if (milestone != null && dueBeforeMilestone.isEmpty()) {
+        reached = milestone;
+        milestone = null;
+      } else {
+        Iterator<Change<V>> oldest = undelivered.values().iterator();
+        for (int left = runLength.getAsInt(); left > 0 && oldest.hasNext(); left--) {
+          Change<V> next = oldest.next();
+          oldest.remove();
+          dueBeforeMilestone.remove(next.path);
+          run.add(next);
+        }
+      }
       draining = false;
       drain();
     }
-    if (delivery != null) {
-      delivery.run();
+    if (reached != null) {
+      reached.run();
     }
-  }
-
-  private @Nullable Runnable takeNext() {
-    Runnable due = milestone;
-    if (due != null && dueBeforeMilestone.isEmpty()) {
-      milestone = null;
-      return due;
-    }
-    if (undelivered.isEmpty()) {
-      return null;
-    }
-    Change<V> next = undelivered.values().iterator().next();
-    undelivered.remove(next.path);
-    dueBeforeMilestone.remove(next.path);
-    return () -> receiver.accept(next);
+    run.forEach(receiver);
   }
 }

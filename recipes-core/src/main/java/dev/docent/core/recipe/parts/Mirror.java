@@ -42,6 +42,9 @@ import org.slf4j.LoggerFactory;
 public final class Mirror<T> {
   private static final Logger LOG = LoggerFactory.getLogger(Mirror.class);
 
+  /** Nodes to decode in one task during the first load, when no listener can be kept waiting. */
+  private static final int LOADING_RUN = 256;
+
   /** Reads one node, off the loop. */
   @FunctionalInterface
   public interface Decoder<T> {
@@ -249,7 +252,7 @@ public final class Mirror<T> {
           node == null
               ? Optional.empty()
               : decoder.decode(node, hadValue).map(value -> new Entry<>(node, value));
-    } catch (RuntimeException | StackOverflowError | LinkageError e) {
+    } catch (RuntimeException | Error e) {
       DocentException error =
           e instanceof InvalidValueException named ? named : new InvalidValueException(nodePath, e);
       if (known != null && !hadValue) {
@@ -291,7 +294,9 @@ public final class Mirror<T> {
 
   /** Takes the follower's findings from the loop to the decoder. */
   private final class Feed implements Observer<TreeChange> {
-    final ChangeQueue<Node> found = new ChangeQueue<>(view.decoding(), Mirror.this::accept);
+    final ChangeQueue<Node> found =
+        new ChangeQueue<>(
+            view.decoding(), Mirror.this::accept, () -> currentOn == 0 ? LOADING_RUN : 1);
     final FollowedTree follower;
 
     Feed(int depth, Predicate<String> followsName) {
