@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * are updated one by one, even if one transaction set them: keep keys that must change together in
  * a {@link ConfigBundle}.
  *
- * <p><b>Cost:</b> one read for each node and one listing for each folder until it is loaded, at
- * most 512 in flight. Leaves are then listed too, to hear of children. A change costs one read.
+ * <p><b>Cost:</b> reading is local. Loading and following cost what {@link DocentClient#watchTree}
+ * does.
  *
  * <p><b>Failure:</b> a value that is rejected or emptied is reported, and the last good one stays,
  * or is taken from the node's history. All values stay during an outage.

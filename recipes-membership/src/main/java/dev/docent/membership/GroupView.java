@@ -22,7 +22,7 @@ import java.util.concurrent.CompletableFuture;
  * order. Two views may differ for a moment, so do not use one to decide who owns what: take a
  * lease.
  *
- * <p><b>Cost:</b> reading is local. A join costs one listing and one read, however large the group.
+ * <p><b>Cost:</b> reading is local. A join costs one read, and in a group of under 50 a listing.
  *
  * <p><b>Failure:</b> during an outage the last members stay, and {@link #isStale()} is true.
  */
