@@ -29,6 +29,7 @@
     <module>recipes-config</module>
     <module>recipes-membership</module>
     <module>recipes-sync</module>
+    <module>recipes-shard</module>
     <module>cli</module>
     <module>bom</module>
     <module>examples</module>

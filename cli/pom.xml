@@ -60,6 +60,11 @@
     </dependency>
     <dependency>
       <groupId>dev.docent</groupId>
+      <artifactId>recipes-shard</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.docent</groupId>
       <artifactId>local-cluster</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -61,6 +61,11 @@
     </dependency>
     <dependency>
       <groupId>dev.docent</groupId>
+      <artifactId>recipes-shard</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.docent</groupId>
       <artifactId>local-cluster</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -35,7 +35,7 @@ class ArchitectureTest {
                   .matches("dev\\.docent\\.core\\.(DocentClient|Nodes|AsyncNodes|MemberAccess).*"));
 
   private static final String[] RECIPES =
-      packages("core lock rwlock leader queue config membership sync");
+      packages("core lock rwlock leader queue config membership sync shard");
 
   @ParameterizedTest
   @CsvSource({
@@ -47,6 +47,7 @@ class ArchitectureTest {
     "config, config core",
     "membership, membership core",
     "sync, sync core",
+    "shard, shard core",
     "ensemble, ensemble",
     "cluster, cluster ensemble",
     "harness, harness cluster",

@@ -1,0 +1,288 @@
+package dev.docent.shard;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
+import dev.docent.core.ConflictException;
+import dev.docent.core.DocentException;
+import dev.docent.core.Node;
+import dev.docent.core.NodeOptions;
+import dev.docent.core.RefusedException;
+import dev.docent.core.Transaction;
+import dev.docent.core.recipe.Futures;
+import dev.docent.core.recipe.Grant;
+import dev.docent.core.recipe.Mailbox;
+import dev.docent.core.recipe.Observer;
+import dev.docent.core.recipe.Recipes;
+import dev.docent.core.recipe.Registration;
+import dev.docent.core.recipe.Scope;
+import dev.docent.core.recipe.Signal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A member from its join to its close: one {@link Stint} after another, each under a new node, and
+ * a place in the line of planners. On the loop.
+ */
+final class Membership {
+  private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
+  private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
+  private static final Duration SHORTEST_REST = Duration.ofMillis(250);
+  private static final Duration LONGEST_REST = Duration.ofSeconds(30);
+
+  private record Entry(Grant node, boolean draining) {}
+
+  /** When a shard was last granted, and how long it rested before that. */
+  private record Try(long at, Duration rest) {}
+
+  final Recipes recipes;
+  final ShardTree tree;
+  final MemberOptions options;
+  final ShardHandler handler;
+
+  /** From the grant until the handler's last call about it has returned. Safe on any thread. */
+  final SortedMap<Integer, OwnedShard> shards = new ConcurrentSkipListMap<>();
+
+  private final Mailbox reports;
+  private final Signal<Membership> progress = new Signal<>();
+  private final Map<Integer, Try> tries = new HashMap<>();
+  private final SortedMap<Integer, Registration> resting = new TreeMap<>();
+  private final List<Registration> untilClosing = new ArrayList<>();
+  private final CompletableFuture<Void> closed = Futures.pending();
+  private volatile Spec spec = Spec.of(1);
+  private Registration rejoining = Registration.NONE;
+  private @Nullable Stint stint;
+  private boolean hasHadPlan;
+  private boolean draining;
+  private boolean closing;
+
+  Membership(Recipes recipes, ShardTree tree, MemberOptions options, ShardHandler handler) {
+    this.recipes = recipes;
+    this.tree = tree;
+    this.options = options;
+    this.handler = handler;
+    reports = recipes.newMailbox();
+  }
+
+  CompletableFuture<Void> join(Scope scope, Spec stored) {
+    spec = stored;
+    return enter(scope)
+        .thenAccept(
+            entry -> {
+              serve(entry);
+              untilClosing.add(recipes.followData(tree.fleet(), new SpecObserver()));
+              untilClosing.add(Planner.stand(recipes, tree, options.id(), this::report));
+              closed.thenRun(recipes.beforeClose(this::close)::cancel);
+            });
+  }
+
+  /** Completes when nothing is held, and the planner has given its shards to others. */
+  CompletableFuture<Void> drain(Scope scope) {
+    checkState(!closing, "%s is closed. Drain a member before you close it.", this);
+    if (!draining) {
+      draining = true;
+      poke();
+    }
+    return isDrained() ? Futures.done() : scope.next(progress).thenCompose(any -> drain(scope));
+  }
+
+  CompletableFuture<Void> close() {
+    if (!closing) {
+      closing = true;
+      rejoining.cancel();
+      untilClosing.forEach(Registration::cancel);
+      resting.values().forEach(Registration::cancel);
+      onProgress();
+      poke();
+      if (stint == null) {
+        finishClosing(Futures.done());
+      }
+    }
+    return closed;
+  }
+
+  /** Safe on any thread. */
+  int count() {
+    return spec.count();
+  }
+
+  boolean isDraining() {
+    return draining;
+  }
+
+  boolean isClosing() {
+    return closing;
+  }
+
+  boolean isLeaving() {
+    return draining || closing;
+  }
+
+  /** Not while the handler is busy with its last grant, or it rests after a failure. */
+  boolean isReadyFor(int number) {
+    return !shards.containsKey(number) && !resting.containsKey(number);
+  }
+
+  void onGranted(OwnedShard shard) {
+    shards.put(shard.number(), shard);
+    tries.merge(
+        shard.number(),
+        new Try(recipes.now(), Duration.ZERO),
+        (last, next) -> new Try(next.at, last.rest));
+  }
+
+  /** A shard that did not end well rests, so that a failing handler cannot spin. */
+  void onEnded(OwnedShard shard, boolean well) {
+    int number = shard.number();
+    Try last = requireNonNull(tries.remove(number));
+    if (!well && !closing) {
+      boolean lasted = recipes.now() - last.at > LONGEST_REST.toNanos();
+      Duration rest =
+          lasted || last.rest.isZero()
+              ? SHORTEST_REST
+              : Comparators.min(last.rest.multipliedBy(2), LONGEST_REST);
+      tries.put(number, new Try(last.at, rest));
+      resting.put(number, recipes.schedule(rest, () -> forget(resting, number)));
+    }
+    shard.work.whenIdle().thenRun(() -> forget(shards, number));
+  }
+
+  void onProgress() {
+    hasHadPlan |= stint != null && stint.ownPlan().isPresent();
+    progress.fire(this);
+  }
+
+  /** Runs one of the handler's reports. Safe on any thread. */
+  void tell(Runnable report) {
+    reports.execute(report);
+  }
+
+  void report(Throwable error) {
+    DocentException known =
+        error instanceof DocentException own ? own : new RefusedException(error.toString(), error);
+    LOG.warn("{}: {}", this, known.getMessage());
+    tell(() -> handler.onError(known));
+  }
+
+  void reportUnsaved(OwnedShard shard, DocentException why) {
+    LOG.warn(
+        "The last checkpoint of shard {} may not be stored. {}", shard.number(), why.getMessage());
+    tell(() -> handler.onFailure(shard, why));
+  }
+
+  @Override
+  public String toString() {
+    return "Member \"" + options.id() + "\" of " + tree.path();
+  }
+
+  private CompletableFuture<Entry> enter(Scope scope) {
+    String path = tree.member(Presence.nameOf(options.id(), recipes.newId()));
+    boolean saysDraining = draining;
+    byte[] data = options.describe(saysDraining, new TreeMap<>());
+    return Futures.onConflict(
+            scope.claim(
+                "shard-member", new Transaction().create(path, data, NodeOptions.ephemeral())),
+            ConflictException.Reason.NO_PARENT,
+            scope::restart)
+        .thenApply(node -> new Entry(scope.keep(node), saysDraining));
+  }
+
+  private void serve(Entry entry) {
+    CompletableFuture<Void> life =
+        recipes.runWith(
+            entry.node,
+            scope -> {
+              stint = new Stint(this, scope, entry.node, entry.draining);
+              poke();
+              return Futures.pending();
+            });
+    entry.node.onEnd(
+        how -> {
+          Stint ended = stint;
+          stint = null;
+          life.cancel(false);
+          if (ended != null) {
+            ended.onEnd();
+          }
+          if (closing) {
+            // As a follow-up, by when the node is being given back.
+            recipes.loop().execute(() -> finishClosing(entry.node.release()));
+          } else {
+            rejoinAfter(Duration.ZERO);
+          }
+        });
+  }
+
+  private void rejoinAfter(Duration pause) {
+    CompletableFuture<Entry> entering =
+        recipes.run(
+            scope ->
+                scope
+                    .pause(pause)
+                    .thenCompose(rested -> tree.open(scope, spec))
+                    .thenCompose(fleet -> enter(scope)));
+    rejoining = () -> entering.cancel(false);
+    Futures.on(
+        entering,
+        this::serve,
+        error -> {
+          if (!closing && error instanceof DocentException) {
+            report(error);
+            rejoinAfter(PAUSE_AFTER_FAILURE);
+          }
+        });
+  }
+
+  private void finishClosing(CompletableFuture<Void> nodeGone) {
+    List<CompletableFuture<Void>> all = new ArrayList<>(List.of(nodeGone));
+    List.copyOf(shards.values()).forEach(shard -> all.add(shard.work.whenEnded()));
+    Futures.all(all).whenComplete((ended, error) -> closed.complete(null));
+  }
+
+  /** One that has only ever waited behind another of its id has nothing to give away. */
+  private boolean isDrained() {
+    return stint != null
+        && stint.holdsNothing()
+        && (stint.ownPlan().filter(plan -> plan.target().isEmpty()).isPresent()
+            || (!hasHadPlan && stint.isPlanAnothers()));
+  }
+
+  private void forget(Map<Integer, ?> byNumber, int number) {
+    byNumber.remove(number);
+    poke();
+  }
+
+  private void poke() {
+    if (stint != null) {
+      stint.poke();
+    }
+  }
+
+  private final class SpecObserver implements Observer<Optional<Node>> {
+    @Override
+    public void onChange(Optional<Node> fleet) {
+      try {
+        fleet.ifPresent(node -> spec = Spec.of(node));
+      } catch (RefusedException e) {
+        report(e);
+      }
+    }
+
+    @Override
+    public void onError(DocentException error) {
+      report(error);
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package dev.docent.shard;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.docent.core.Node;
+import java.util.BitSet;
+
+/**
+ * What the planner wants of one id. Its sets are never changed.
+ *
+ * @param member the name of the one {@link Presence} that may act on it
+ * @param target what the member is to have; it hands over the rest
+ * @param open the part of that which it may claim, since nobody else holds it or may claim it
+ */
+record Plan(String member, Profile profile, BitSet target, BitSet open) {
+  private static final String FORMAT = "docent-shard-plan 1";
+
+  static Plan of(Node node) {
+    return Lines.read(
+        node,
+        FORMAT,
+        lines ->
+            new Plan(
+                lines.text("member"),
+                Profile.of(lines),
+                lines.shards("target"),
+                lines.shards("open")));
+  }
+
+  byte[] encode() {
+    String shards =
+        Lines.line("target", Lines.ranges(target.stream()))
+            + Lines.line("open", Lines.ranges(open.stream()));
+    return (FORMAT + Lines.line("member", member) + profile.encode() + shards).getBytes(UTF_8);
+  }
+}

@@ -1,0 +1,409 @@
+package dev.docent.shard;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import dev.docent.core.ConflictException;
+import dev.docent.core.DocentException;
+import dev.docent.core.Node;
+import dev.docent.core.RefusedException;
+import dev.docent.core.Transaction;
+import dev.docent.core.recipe.Connection;
+import dev.docent.core.recipe.Futures;
+import dev.docent.core.recipe.Grant;
+import dev.docent.core.recipe.NodeId;
+import dev.docent.core.recipe.Pump;
+import dev.docent.core.recipe.Query;
+import dev.docent.core.recipe.Recipes;
+import dev.docent.core.recipe.Scope;
+import dev.docent.core.recipe.Watched;
+import dev.docent.core.recipe.ZPaths;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A member's work under one node: it hands over what its plan no longer has, and claims what is
+ * open. Each is a write to its node, for many shards at once. When the node goes, so do all the
+ * shards. On the loop.
+ */
+final class Stint {
+  private static final int MAX_STARTING = 256;
+  private static final int READS_AT_ONCE = 50;
+
+  /** A start that takes longer no longer counts against others. */
+  private static final Duration PATIENCE_WITH_STARTS = Duration.ofSeconds(1);
+
+  private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
+
+  /** A shard whose lease has ended, and which the node still lists. */
+  private static final class Release {
+    final OwnedShard shard;
+    final Fence fence;
+    final CompletableFuture<Void> done = Futures.pending();
+    byte @Nullable [] checkpoint;
+    boolean wasRefused;
+
+    Release(OwnedShard shard, Fence fence, byte @Nullable [] checkpoint) {
+      this.shard = shard;
+      this.fence = fence;
+      this.checkpoint = checkpoint;
+    }
+
+    boolean learnsFrom(Throwable error) {
+      return fence.learnsFrom(error) || shard.stored.learnsFrom(error);
+    }
+  }
+
+  /** An open shard's nodes. Nobody else may write them, so they stay as read. */
+  private record Offer(int number, Fence fence, Checkpoint checkpoint) {}
+
+  private final Membership member;
+  private final Recipes recipes;
+  private final Scope scope;
+  private final OwnNode node;
+  private final String planPath;
+  private final Pump pump;
+  private final SortedMap<Integer, OwnedShard> listed = new TreeMap<>();
+  private final List<Release> releases = new ArrayList<>();
+  private final Set<OwnedShard> starting = new HashSet<>();
+  private boolean saidDraining;
+  private @Nullable Watched planWatch;
+  private @Nullable Connection planReadOn;
+  private @Nullable Node planNode;
+  private @Nullable Plan plan;
+  private long planReadAt;
+
+  /** The scope is in the node's session, and ends with it. */
+  Stint(Membership member, Scope scope, Grant grant, boolean draining) {
+    this.member = member;
+    this.scope = scope;
+    recipes = member.recipes;
+    saidDraining = draining;
+    planPath = member.tree.plan(member.options.id());
+    pump = new Pump(recipes.loop(), this::round, member::report);
+    node = new OwnNode(grant, member.options.describe(draining, new TreeMap<>()), pump::poke);
+  }
+
+  void poke() {
+    pump.poke();
+  }
+
+  Grant grant() {
+    return node.grant;
+  }
+
+  boolean holdsNothing() {
+    return listed.isEmpty();
+  }
+
+  /** Empty until the plan has been read, and while it is for another node of this id. */
+  Optional<Plan> ownPlan() {
+    String name = ZPaths.name(node.grant.path());
+    return Optional.ofNullable(plan).filter(read -> read.member().equals(name));
+  }
+
+  boolean isPlanAnothers() {
+    return plan != null && ownPlan().isEmpty();
+  }
+
+  void onEnd() {
+    List.copyOf(listed.values()).forEach(shard -> shard.lose("its member's node was lost"));
+    for (Release release : List.copyOf(releases)) {
+      dropCheckpoint(release, node.grant.lostError());
+      release.done.complete(null);
+    }
+    releases.clear();
+  }
+
+  private CompletableFuture<Void> round() {
+    if (scope.isOver()) {
+      return Futures.done();
+    }
+    revoke();
+    if (member.isClosing() && listed.isEmpty()) {
+      node.grant.release();
+      return Futures.done();
+    }
+    return node.confirm(scope)
+        .thenCompose(on -> readPlan(on).thenCompose(read -> act(on)))
+        .exceptionallyCompose(error -> onFailure(Futures.cause(error)))
+        .thenRun(member::onProgress);
+  }
+
+  private CompletableFuture<Void> readPlan(Connection on) {
+    Watched earlier = planWatch;
+    if (member.isClosing() || (earlier != null && !earlier.hasChanged() && on.equals(planReadOn))) {
+      return Futures.done();
+    }
+    return scope
+        .watch(Query.data(planPath))
+        .thenAccept(
+            watched -> {
+              if (earlier != null) {
+                earlier.cancel();
+              }
+              planWatch = watched;
+              planReadOn = null;
+              watched.onChange(change -> poke());
+              planNode = watched.node(planPath).orElse(null);
+              plan = planNode == null ? null : Plan.of(planNode);
+              planReadOn = on;
+              planReadAt = recipes.now();
+            });
+  }
+
+  private CompletableFuture<Void> act(Connection on) {
+    revoke();
+    if (!releases.isEmpty() || saidDraining != member.isDraining()) {
+      return release(on);
+    }
+    List<Integer> wanted =
+        ownPlan().filter(own -> !member.isLeaving()).stream()
+            .flatMap(own -> own.open().stream().boxed())
+            .filter(number -> !listed.containsKey(number) && member.isReadyFor(number))
+            .limit(MAX_STARTING - starting.size())
+            .toList();
+    return wanted.isEmpty()
+        ? Futures.done()
+        : Futures.all(Lists.partition(wanted, READS_AT_ONCE).stream().map(this::read).toList())
+            .thenCompose(offers -> claim(on, Iterables.concat(offers)));
+  }
+
+  /** A missing plan takes nothing away: the planner makes the next from what is held. */
+  private void revoke() {
+    if (plan == null && !member.isLeaving()) {
+      return;
+    }
+    BitSet keep =
+        ownPlan().filter(own -> !member.isLeaving()).map(Plan::target).orElseGet(BitSet::new);
+    long underWay = listed.values().stream().filter(OwnedShard::isRevoked).count();
+    listed.values().stream()
+        .filter(shard -> !keep.get(shard.number()) && !shard.isRevoked() && shard.isValid())
+        .limit(member.options.maxHandOvers() - underWay)
+        .toList()
+        .forEach(OwnedShard::revoke);
+  }
+
+  private CompletableFuture<Void> release(Connection on) {
+    List<Release> batch = new ArrayList<>();
+    Transaction steps = new Transaction();
+    SortedMap<Integer, Long> tokens = tokens();
+    long room = room();
+    for (Release release : releases) {
+      Transaction its = release.fence.stepsToRelease();
+      if (release.checkpoint != null) {
+        its.addAll(release.shard.stored.stepsToStore(release.checkpoint));
+      }
+      room -= recipes.checkFits(its);
+      steps.addAll(its);
+      batch.add(release);
+      tokens.remove(release.shard.number());
+      if (room <= 0 || release.wasRefused) {
+        break;
+      }
+    }
+    boolean draining = member.isDraining();
+    return node.write(scope, on, member.options.describe(draining, tokens), steps)
+        .handle(
+            (zxid, error) -> {
+              if (error != null) {
+                onNotReleased(batch, Futures.cause(error));
+              } else if (zxid.isPresent()) {
+                saidDraining = draining;
+                onReleased(batch);
+              }
+              poke();
+              return null;
+            });
+  }
+
+  private void onReleased(List<Release> batch) {
+    releases.removeAll(new HashSet<>(batch));
+    for (Release release : batch) {
+      listed.remove(release.shard.number());
+      release.done.complete(null);
+    }
+  }
+
+  /** A checkpoint that is refused must not keep other shards, or its own, from moving. */
+  private void onNotReleased(List<Release> batch, Throwable error) {
+    if (error instanceof RefusedException refusal
+        && batch.stream().anyMatch(release -> release.checkpoint != null)) {
+      if (batch.size() == 1) {
+        dropCheckpoint(batch.get(0), refusal);
+      }
+      batch.forEach(release -> release.wasRefused = true);
+    } else if (batch.stream().noneMatch(release -> release.learnsFrom(error))) {
+      throw new CompletionException(error);
+    }
+  }
+
+  private void dropCheckpoint(Release release, DocentException why) {
+    if (release.checkpoint != null) {
+      release.checkpoint = null;
+      member.reportUnsaved(release.shard, why);
+    }
+  }
+
+  private CompletableFuture<List<Offer>> read(List<Integer> numbers) {
+    ShardTree tree = member.tree;
+    List<String> paths = new ArrayList<>();
+    numbers.forEach(number -> paths.addAll(List.of(tree.fence(number), tree.checkpoint(number))));
+    return scope
+        .getEach(paths)
+        .thenApply(
+            nodes ->
+                IntStream.range(0, numbers.size())
+                    .mapToObj(
+                        i ->
+                            new Offer(
+                                numbers.get(i),
+                                new Fence(paths.get(2 * i), nodes.get(2 * i)),
+                                new Checkpoint(paths.get(2 * i + 1), nodes.get(2 * i + 1))))
+                    .toList());
+  }
+
+  private CompletableFuture<Void> claim(Connection on, Iterable<Offer> offers) {
+    Node basis = requireNonNull(planNode);
+    Transaction steps = new Transaction().check(planPath, basis.version());
+    SortedMap<Integer, Long> tokens = tokens();
+    List<Offer> batch = new ArrayList<>();
+    long room = room();
+    for (Offer offer : offers) {
+      Transaction its = offer.fence.stepsToClaim();
+      room -= recipes.checkFits(its);
+      steps.addAll(its);
+      batch.add(offer);
+      tokens.put(offer.number, Presence.THIS_WRITE);
+      if (room <= 0) {
+        break;
+      }
+    }
+    return node.write(scope, on, member.options.describe(saidDraining, tokens), steps)
+        .thenCompose(zxid -> checkSamePlan(on, basis).thenApply(same -> zxid))
+        .thenAccept(
+            zxid -> {
+              zxid.ifPresent(token -> start(batch, token));
+              poke();
+            });
+  }
+
+  /** A plan that an operator deleted starts its versions again, and so may pass the check. */
+  private CompletableFuture<?> checkSamePlan(Connection on, Node basis) {
+    if (on.isCurrent() && !requireNonNull(planWatch).hasChanged()) {
+      return Futures.done();
+    }
+    return scope
+        .stat(planPath)
+        .whenComplete(
+            (now, error) -> {
+              if (error != null || now.filter(s -> NodeId.same(s, basis.stat())).isEmpty()) {
+                node.grant.lose("its plan was deleted during a claim");
+              }
+            });
+  }
+
+  private void start(List<Offer> claimed, long token) {
+    Duration waited = Duration.ofNanos(recipes.now() - planReadAt);
+    List<OwnedShard> batch = new ArrayList<>();
+    for (Offer offer : claimed) {
+      if (scope.isOver() || !node.grant.isValid()) {
+        return;
+      }
+      offer.fence.onClaimed();
+      String what = "shard " + offer.number + " of " + member.tree.path();
+      Grant grant = scope.grantFor(waited, "shard", what, token, new ShardTerms(offer));
+      OwnedShard shard = new OwnedShard(member, offer.number, grant, offer.checkpoint);
+      listed.put(offer.number, shard);
+      starting.add(shard);
+      batch.add(shard);
+      member.onGranted(shard);
+      shard.start().thenRun(() -> onStarted(shard));
+    }
+    scope.pause(PATIENCE_WITH_STARTS).thenRun(() -> batch.forEach(this::onStarted));
+  }
+
+  private void onStarted(OwnedShard shard) {
+    // Waiting for half of them keeps the next claim large.
+    if (starting.remove(shard) && starting.size() % (MAX_STARTING / 2) == 0) {
+      poke();
+    }
+  }
+
+  /** For the steps that go with a write of the member's node, which may take most of a packet. */
+  private long room() {
+    return Math.min(scope.safeBatchBytes(), recipes.maxWriteBytes() / 8);
+  }
+
+  private SortedMap<Integer, Long> tokens() {
+    return new TreeMap<>(Maps.transformValues(listed, OwnedShard::token));
+  }
+
+  private CompletableFuture<Void> onFailure(Throwable error) {
+    if (scope.isOver()) {
+      return Futures.done();
+    } else if (error instanceof ConflictException) {
+      planReadOn = null;
+      poke();
+      return Futures.done();
+    }
+    member.report(error);
+    if (member.isClosing()) {
+      node.grant.lose("it could not release its shards");
+    } else {
+      scope.pause(PAUSE_AFTER_FAILURE).thenRun(this::poke);
+    }
+    return Futures.done();
+  }
+
+  /** A shard stands while the member's node does, and no release has raised its fence. */
+  private final class ShardTerms implements Grant.Terms {
+    private final Offer offer;
+
+    ShardTerms(Offer offer) {
+      this.offer = offer;
+    }
+
+    @Override
+    public Transaction guard() {
+      return node.grant.guard().addAll(offer.fence.guard());
+    }
+
+    @Override
+    public boolean isConfirmed() {
+      return node.isConfirmed();
+    }
+
+    @Override
+    public CompletableFuture<Boolean> confirm(Scope reader) {
+      return node.confirm(reader).thenApply(on -> true);
+    }
+
+    @Override
+    public CompletableFuture<?> giveBack(Scope unused, Grant.Ending how) {
+      OwnedShard shard = requireNonNull(listed.get(offer.number));
+      byte[] parting = how == Grant.Ending.RELEASED ? shard.partingCheckpoint() : null;
+      Release release = new Release(shard, offer.fence, parting);
+      if (scope.isOver()) {
+        dropCheckpoint(release, node.grant.lostError());
+        return Futures.done();
+      }
+      releases.add(release);
+      poke();
+      return release.done;
+    }
+  }
+}

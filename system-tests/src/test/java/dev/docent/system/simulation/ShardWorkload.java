@@ -1,0 +1,302 @@
+package dev.docent.system.simulation;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.docent.core.DocentException;
+import dev.docent.core.LeaseLostException;
+import dev.docent.core.Node;
+import dev.docent.core.RefusedException;
+import dev.docent.shard.Shard;
+import dev.docent.shard.ShardHandler;
+import dev.docent.shard.ShardLookup;
+import dev.docent.shard.ShardMember;
+import dev.docent.shard.Shards;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+
+/**
+ * Members with few ids join, drain, restart, resize and save checkpoints, and their starts fail.
+ * {@link ShardLedger} checks each grant and write. In the end the shards must be owned evenly, the
+ * lookups must agree, and the writes must stop.
+ */
+final class ShardWorkload extends Workload {
+  static final String PATH = "/sh";
+
+  private final ShardLedger ledger = new ShardLedger(run);
+  private final int usualCount = run.anyOf(1, 2, 3, 5);
+  private final List<Host> hosts = new ArrayList<>();
+
+  ShardWorkload(Run run) {
+    super(run);
+  }
+
+  @Override
+  Step open(Actor actor) {
+    Host host = new Host(actor);
+    hosts.add(host);
+    actor.closeWith(host::close);
+    return actor.oneOf(
+        () -> host.joined().thenCompose(joined -> host.useAShard()),
+        () -> host.leave().thenCompose(left -> host.joined()),
+        () -> host.joined().thenCompose(joined -> host.drain()),
+        host::look,
+        () -> resize(actor));
+  }
+
+  @Override
+  void verify(Actor actor) {
+    Host last = new Host(actor);
+    hosts.add(last);
+    actor.closeWith(last::close);
+    int count = run.anyOf(usualCount, 4);
+    sim.await(new Shards(actor.client, PATH, count).resizeAsync(count));
+    sim.await(last.join(new Shards(actor.client, PATH).member()));
+    sim.await(last.look());
+
+    run.eventuallyNone("the fleet has not settled", () -> amiss(count));
+    sim.runFor(Duration.ofSeconds(3));
+    run.eventuallyNone("the fleet has not stayed settled", () -> amiss(count));
+    ledger.checkPartingCheckpoints();
+  }
+
+  @Override
+  boolean mayRemain(Node node) {
+    return node.path().startsWith(PATH) || node.path().startsWith(Holders.FENCED);
+  }
+
+  private List<?> amiss(int count) {
+    List<Object> amiss = new ArrayList<>();
+    List<Host> open = hosts.stream().filter(host -> host.actor.isOpen()).toList();
+    Map<Integer, Long> tokens = new TreeMap<>();
+    Map<String, Integer> byId = new TreeMap<>();
+    for (Host host : open) {
+      if (host.member != null) {
+        List<Shard> shards = host.member.shards();
+        shards.forEach(shard -> tokens.put(shard.number(), shard.token()));
+        byId.merge(host.member.id(), shards.size(), Integer::sum);
+        if (!shards.equals(List.copyOf(host.handler.running.values()))) {
+          amiss.add(host.actor + " holds " + shards + ", but runs " + host.handler.running);
+        }
+      }
+    }
+    if (!List.copyOf(tokens.keySet()).equals(IntStream.range(0, count).boxed().toList())) {
+      amiss.add("of " + count + " shards these are owned: " + tokens.keySet());
+    }
+    if (Collections.max(byId.values()) - Collections.min(byId.values()) > 1) {
+      amiss.add("uneven: " + byId);
+    }
+    for (Host host : open) {
+      ShardLookup lookup = host.lookup;
+      if (lookup != null) {
+        Map<Integer, Long> seen = new TreeMap<>();
+        lookup.owners().forEach(owner -> seen.put(owner.shard(), owner.token()));
+        if (lookup.count() != count || !seen.equals(tokens)) {
+          amiss.add(host.actor + " looks up " + seen + ", not " + tokens);
+        }
+      }
+    }
+    if (!ledger.isQuietFor(Duration.ofSeconds(1))) {
+      amiss.add("it still writes");
+    }
+    return amiss;
+  }
+
+  private CompletableFuture<?> resize(Actor actor) {
+    int count = run.anyOf(usualCount, usualCount, 1, 4);
+    return actor.call(
+        "resize to " + count, new Shards(actor.client, PATH, count).resizeAsync(count));
+  }
+
+  private Shards shardsOf(Actor actor) {
+    return tree.get(PATH + "/fleet").isPresent()
+        ? new Shards(actor.client, PATH)
+        : new Shards(actor.client, PATH, usualCount);
+  }
+
+  /** Another may have created the shards with its own count, or the operator deleted them. */
+  private CompletableFuture<?> unlessRefusedByCount(CompletableFuture<?> work) {
+    return Outcome.allowing(
+        error ->
+            error instanceof RefusedException
+                && (error.getMessage().contains("but was opened with")
+                    || (error.getMessage().contains("no shards at") && run.hasBeenMeddledWith())),
+        work);
+  }
+
+  /** One actor's member and lookup. */
+  private final class Host {
+    final Actor actor;
+    ShardMember member;
+    Handler handler;
+    ShardLookup lookup;
+
+    Host(Actor actor) {
+      this.actor = actor;
+    }
+
+    CompletableFuture<?> joined() {
+      if (member != null) {
+        return completedFuture(null);
+      }
+      Shards shards = shardsOf(actor);
+      return unlessRefusedByCount(
+          join(
+              random.nextInt(4) == 0
+                  ? shards.member()
+                  : shards
+                      .member(run.anyOf("a", "b", "c", "d"))
+                      .grace(Duration.ofMillis(run.anyOf(0, 100, 2000)))));
+    }
+
+    CompletableFuture<?> join(ShardMember.Builder builder) {
+      Handler next = new Handler(actor);
+      builder
+          .maxHandOvers(run.anyOf(1, 64))
+          .handOverTimeout(Duration.ofMillis(run.anyOf(200, 5000)));
+      return actor
+          .call("join", builder.joinAsync(next))
+          .thenCompose(
+              joined -> {
+                member = joined;
+                handler = next;
+                return actor.isOpen() ? completedFuture(null) : leave().thenRun(() -> {});
+              });
+    }
+
+    CompletableFuture<?> leave() {
+      ShardMember leaving = member;
+      member = null;
+      return leaving == null ? completedFuture(null) : actor.finish("leave", leaving.closeAsync());
+    }
+
+    CompletableFuture<?> drain() {
+      ShardMember draining = member;
+      if (draining == null) {
+        return completedFuture(null);
+      }
+      CompletableFuture<?> drained =
+          actor
+              .call("drain", draining.drainAsync())
+              .thenRun(() -> run.check(draining.shards().isEmpty(), () -> "drained, but holds"));
+      return drained
+          .handle((done, error) -> leave())
+          .thenCompose(left -> left)
+          .thenCompose(left -> drained);
+    }
+
+    CompletableFuture<?> useAShard() {
+      return actor
+          .pause()
+          .thenCompose(
+              rested -> {
+                List<Shard> seen = handler == null ? List.of() : handler.everHad;
+                if (seen.isEmpty() || !actor.isOpen()) {
+                  return completedFuture(null);
+                }
+                // Mostly a recent one, which may be on its way out.
+                Shard shard = seen.get(Math.max(0, seen.size() - 1 - random.nextInt(3)));
+                return Outcome.allowing(LeaseLostException.class, use(shard)).thenRun(() -> {});
+              });
+    }
+
+    private CompletableFuture<?> use(Shard shard) {
+      return switch (random.nextInt(6)) {
+        case 0 -> {
+          handler.running.remove(shard.number(), shard);
+          yield actor.finish("close " + shard, shard.closeAsync());
+        }
+        case 1, 2 -> ledger.writeUnder(actor, shard);
+        case 3 -> CompletableFuture.allOf(ledger.save(actor, shard), ledger.save(actor, shard));
+        default -> ledger.save(actor, shard);
+      };
+    }
+
+    CompletableFuture<?> look() {
+      if (lookup != null) {
+        lookup.owners().forEach(ledger::checkWasTrue);
+        return completedFuture(null);
+      }
+      return unlessRefusedByCount(
+          actor.call("look up", shardsOf(actor).lookupAsync()).thenAccept(this::keep));
+    }
+
+    private void keep(ShardLookup opened) {
+      lookup = opened;
+      if (!actor.isOpen()) {
+        opened.close();
+      }
+    }
+
+    CompletableFuture<?> close() {
+      if (lookup != null) {
+        lookup.close();
+      }
+      return leave();
+    }
+  }
+
+  private final class Handler implements ShardHandler {
+    final Actor actor;
+    final long joinedAt = run.now();
+    final SortedMap<Integer, Shard> running = new TreeMap<>();
+    final List<Shard> everHad = new ArrayList<>();
+
+    Handler(Actor actor) {
+      this.actor = actor;
+    }
+
+    @Override
+    public void onAssigned(Shard shard) throws IOException {
+      actor.note(() -> "is assigned " + shard);
+      ledger.granted(actor, shard, joinedAt);
+      run.check(!running.containsKey(shard.number()), () -> actor + " already runs " + shard);
+      if (run.isFaulty() && random.nextInt(10) == 0) {
+        throw new IOException("a planted failure");
+      }
+      running.put(shard.number(), shard);
+      everHad.add(shard);
+      if (run.isFaulty() && random.nextInt(3) == 0) {
+        ledger.saveUnawaited(shard);
+      }
+    }
+
+    @Override
+    public Optional<byte[]> onRevoked(Shard shard) {
+      actor.note(() -> "hands over " + shard);
+      run.check(shard.isValid(), () -> shard + " was revoked while invalid");
+      run.check(running.remove(shard.number(), shard), () -> shard + " was revoked unasked");
+      return random.nextInt(4) == 0 ? Optional.empty() : Optional.of(ledger.parting(shard));
+    }
+
+    @Override
+    public void onLost(Shard shard) {
+      actor.note(() -> "has lost " + shard);
+      run.check(!shard.isValid(), () -> shard + " was lost while valid");
+      running.remove(shard.number(), shard);
+      ledger.excuseParting(shard);
+    }
+
+    @Override
+    public void onFailure(Shard shard, Throwable cause) {
+      actor.note(() -> "hears that " + shard + " failed: " + cause);
+      ledger.excuseParting(shard);
+    }
+
+    @Override
+    public void onError(DocentException error) {
+      actor.note(() -> "hears of " + error);
+      run.check(
+          error.getCause() == null || !error.getMessage().startsWith("java."),
+          () -> "a bug was reported: " + error);
+    }
+  }
+}
