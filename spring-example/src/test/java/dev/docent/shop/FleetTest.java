@@ -153,7 +153,6 @@ class FleetTest {
         application.run(
             "--docent.connect-string=" + link.connectString(),
             "--shop.report-cron=* * * * * *",
-            "--spring.main.banner-mode=off",
             "--spring.cloud.loadbalancer.retry.enabled=false");
     return new Shop(ensemble.closeAfter(context), link);
   }

@@ -28,8 +28,8 @@ import org.springframework.web.client.RestClient;
 
 @SpringBootTest(
     webEnvironment = WebEnvironment.RANDOM_PORT,
-    args = "--spring.config.import=zookeeper:",
     properties = {
+      "spring.config.import=zookeeper:",
       "spring.application.name=outside",
       "server.address=127.0.0.1",
       "spring.cloud.zookeeper.discovery.instance-host=127.0.0.1",

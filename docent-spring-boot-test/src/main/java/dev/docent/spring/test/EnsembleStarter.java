@@ -3,6 +3,7 @@ package dev.docent.spring.test;
 import dev.docent.cluster.Link;
 import dev.docent.harness.Ensemble;
 import dev.docent.spring.DocentConnectionDetails;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.boot.context.event.ApplicationEnvironmentPreparedEvent;
@@ -13,7 +14,10 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.Ordered;
 import org.springframework.core.PriorityOrdered;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.test.context.TestContextAnnotationUtils;
+import org.springframework.test.context.support.TestPropertySourceUtils;
 
 /**
  * Starts the ensemble that {@link WithEnsemble} asks for. A context customizer would come after the
@@ -38,6 +42,7 @@ final class EnsembleStarter implements ApplicationListener<SpringApplicationEven
           TestContextAnnotationUtils.findMergedAnnotation(main, WithEnsemble.class);
       if (wanted != null) {
         start(wanted, prepared);
+        keepTestPropertiesOnRefresh(prepared.getEnvironment());
       }
     } else if (event instanceof ApplicationFailedEvent && ensemble != null) {
       ensemble.close();
@@ -51,6 +56,15 @@ final class EnsembleStarter implements ApplicationListener<SpringApplicationEven
     DocentConnectionDetails details = link::connectString;
     event.getBootstrapContext().register(DocentConnectionDetails.class, context -> details);
     event.getSpringApplication().addInitializers(new Beans(started, link));
+  }
+
+  /** Spring Cloud would import the config again without them, and so perhaps not at all. */
+  private static void keepTestPropertiesOnRefresh(ConfigurableEnvironment environment) {
+    Map<String, Object> retain =
+        Map.of(
+            "spring.cloud.refresh.additional-property-sources-to-retain",
+            TestPropertySourceUtils.INLINED_PROPERTIES_PROPERTY_SOURCE_NAME);
+    environment.getPropertySources().addLast(new MapPropertySource("docentTest", retain));
   }
 
   /** It comes first, so that the ensemble is destroyed last. */
