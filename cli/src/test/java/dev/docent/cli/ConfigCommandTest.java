@@ -88,6 +88,11 @@ class ConfigCommandTest extends CommandFixture {
         .containsExactly(
             "/c is at version 1.", "Version 1 of /c: 1 applied, 0 refused, 0 lagging.");
     docent("config status", "/c").succeeds();
+    docent("config put", "--wait", "/c", "2").succeeds();
+    docent("config put", "/c", "2", "--wait", "60").succeeds();
+    docent(bytes("2"), "config put", "/c", "--wait", "1m").succeeds();
+    docent(bytes("2"), "config put", "/c", "--wait=60").succeeds();
+    docent(bytes("3"), "config put", "/c", "--wait", "5").failsWith(Exit.USAGE);
     docent("config put", "/c", "2", "--wait=0", "--expect=2").failsWith(Exit.TIMED_OUT);
 
     Run undone = docent("config put", "/c", "many", "--rollback");

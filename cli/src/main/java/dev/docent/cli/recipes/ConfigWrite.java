@@ -11,8 +11,14 @@ import dev.docent.config.Rollout;
 import dev.docent.core.DocentClient;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Stack;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.IParameterPreprocessor;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 
 /** What a put and a rollback share: who publishes, and the wait for the subscribers. */
 abstract class ConfigWrite extends ConfigCommand.Action {
@@ -22,6 +28,7 @@ abstract class ConfigWrite extends ConfigCommand.Action {
       names = {"-w", "--wait"},
       arity = "0..1",
       fallbackValue = DEFAULT_WAIT_SECONDS + "s",
+      preprocessor = TimeOrValue.class,
       paramLabel = "TIME",
       description =
           "Wait until all subscribers that report have applied it. Exit with 77 if one refuses, 73 if another value replaces it, and 75 after TIME. Default: ${FALLBACK-VALUE}.")
@@ -98,6 +105,28 @@ abstract class ConfigWrite extends ConfigCommand.Action {
           throw new Failure(
               Exit.TIMED_OUT,
               "%s stays published, but time ran out. %s".formatted(version, whyPending(rollout)));
+    }
+  }
+
+  /** Tells the optional time after {@code --wait} from a path or value that follows it. */
+  static final class TimeOrValue implements IParameterPreprocessor {
+    @Override
+    public boolean preprocess(
+        Stack<String> rest, CommandSpec command, ArgSpec option, Map<String, Object> info) {
+      if (rest.isEmpty() || !" ".equals(info.get("separator"))) {
+        return false;
+      }
+      boolean hasValue = !command.positionalParameters().get(1).originalStringValues().isEmpty();
+      if (rest.peek().matches("[\\d.]+") && !hasValue) {
+        throw new ParameterException(
+            command.commandLine(),
+            "'%s' could be the time to wait. If it is, write --wait=%1$s; if not, put --wait last"
+                .formatted(rest.peek()));
+      }
+      if (!rest.peek().matches("\\d.*")) {
+        rest.push(DEFAULT_WAIT_SECONDS + "s");
+      }
+      return false;
     }
   }
 }
