@@ -18,7 +18,6 @@ import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.parts.LocalView;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -51,16 +50,20 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
    * @param connection the one on which the node was last known to be current; 0 if it was not
    * @param judged the codec's verdict on the node's latest write; null if there is no node
    */
-  private record State<T>(
+  record State<T>(
       @Nullable Revision<T> good,
       @Nullable DocentException problem,
       @Nullable DocentException copyProblem,
       long connection,
       Search search,
-      @Nullable Verdict judged) {}
+      @Nullable Verdict judged) {
+    @Nullable T valueOr(@Nullable T fallback) {
+      return good != null ? good.value() : fallback;
+    }
+  }
 
   /** The search of the history that a rejected value starts. */
-  private enum Search {
+  enum Search {
     NOT_NEEDED,
     UNDER_WAY,
     OVER
@@ -76,7 +79,7 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
   private final @Nullable LocalCopy copy;
   private final LocalView<Consumer<State<T>>> view;
   private volatile State<T> state = new State<>(null, null, null, 0, Search.NOT_NEEDED, null);
-  private final List<Audience> audiences = new CopyOnWriteArrayList<>();
+  private final List<Audience<T>> audiences = new CopyOnWriteArrayList<>();
   private volatile @Nullable Reporter reporter;
   private boolean waitedForEnsemble;
 
@@ -103,7 +106,7 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
   @Override
   public T get() {
     State<T> now = state;
-    T value = valueIn(now);
+    T value = now.valueOr(fallback);
     if (value != null) {
       return value;
     }
@@ -115,7 +118,7 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
 
   /** As {@link #get()}, but empty if there is no value. */
   public Optional<T> current() {
-    return Optional.ofNullable(valueIn(state));
+    return Optional.ofNullable(state.valueOr(fallback));
   }
 
   /** The last good value with its version, for {@link Config#compareAndSet(Revision, Object)}. */
@@ -149,7 +152,7 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
 
   /** Reports the current value, if there is one, and each later value and problem. */
   public synchronized Subscription subscribe(WatchListener<? super T> listener) {
-    Audience audience = new Audience(listener);
+    Audience<T> audience = new Audience<>(listener, fallback, this::reconsider);
     Subscription subscription =
         view.subscribe(
             mailbox -> {
@@ -191,28 +194,10 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
   private void reconsider() {
     Reporter to = reporter;
     if (to != null) {
-      recipes.loop().execute(() -> verdict().ifPresent(to::report));
+      recipes
+          .loop()
+          .execute(() -> Audience.verdictOf(audiences, state.judged).ifPresent(to::report));
     }
-  }
-
-  /**
-   * Anyone's refusal of the latest write; else nothing until all listeners have returned from it.
-   */
-  private Optional<Verdict> verdict() {
-    Verdict judged = state.judged;
-    if (judged == null || judged.refusal() != null) {
-      return Optional.ofNullable(judged);
-    }
-    boolean allHeard = true;
-    for (Audience audience : audiences) {
-      Verdict own = audience.verdict;
-      if (own == null || !own.write().equals(judged.write())) {
-        allHeard = false;
-      } else if (own.refusal() != null) {
-        return Optional.of(own);
-      }
-    }
-    return allHeard ? Optional.of(judged) : Optional.empty();
   }
 
   private Registration follow(Scope opening) {
@@ -253,10 +238,6 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
 
   private Operation<T> firstValue() {
     return view.await("get a value for " + path, () -> revision().map(Revision::value));
-  }
-
-  private @Nullable T valueIn(State<T> state) {
-    return state.good != null ? state.good.value() : fallback;
   }
 
   private void enter(State<T> next) {
@@ -395,51 +376,6 @@ public final class LiveValue<T> implements Supplier<T>, AutoCloseable {
       } catch (RefusedException e) {
         LOG.warn("{}", e.getMessage());
         copyProblem = e;
-      }
-    }
-  }
-
-  /** One listener, and what it has been told. */
-  private final class Audience {
-    final WatchListener<? super T> listener;
-    @Nullable State<T> told;
-    @Nullable String failure;
-    volatile @Nullable Verdict verdict;
-
-    Audience(WatchListener<? super T> listener) {
-      this.listener = listener;
-    }
-
-    void tell(State<T> now) {
-      State<T> before = told;
-      told = now;
-      T value = valueIn(now);
-      try {
-        if (value != null && (before == null || !hasSameValue(before, now))) {
-          failure = null;
-          listener.onChange(value);
-        }
-      } catch (Throwable e) {
-        failure = "Its listener threw " + e;
-        throw e;
-      } finally {
-        verdict = now.judged == null ? null : new Verdict(now.judged.write(), failure);
-        reconsider();
-        report(now.problem, before == null ? null : before.problem);
-        report(now.copyProblem, before == null ? null : before.copyProblem);
-      }
-    }
-
-    boolean hasSameValue(State<T> one, State<T> other) {
-      return Objects.deepEquals(valueIn(one), valueIn(other))
-          || (one.good != null
-              && other.good != null
-              && one.good.stored().content().equals(other.good.stored().content()));
-    }
-
-    void report(@Nullable DocentException problem, @Nullable DocentException known) {
-      if (problem != null && !problem.equals(known)) {
-        listener.onError(problem);
       }
     }
   }
