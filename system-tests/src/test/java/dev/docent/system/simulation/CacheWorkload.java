@@ -1,6 +1,7 @@
 package dev.docent.system.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.zookeeper.ZooDefs.Ids.ANYONE_ID_UNSAFE;
 
 import dev.docent.config.DocentCache;
 import dev.docent.core.AsyncNodes;
@@ -18,16 +19,22 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import org.apache.zookeeper.ZooDefs.Perms;
+import org.apache.zookeeper.data.ACL;
 
 /**
  * Actors open and close caches of a tree whose siblings change together. Each node is shown only in
- * states that it had, in order, and in the end as it is.
+ * states that it had, in order, and in the end as it is. One that may not be read, and so comes and
+ * goes with no event, is named as a problem.
  */
 final class CacheWorkload extends Workload {
   private static final String ROOT = "/c";
   private static final List<String> SIBLINGS = List.of("/c/a", "/c/b", "/c/c", "/c/d", "/c/e");
   private static final List<String> OTHERS = List.of(ROOT, "/c/a/x", "/c/a/x/y", "/c/b/x");
   private static final NodeOptions WITH_PARENTS = NodeOptions.persistent().withParents();
+  private static final String HIDDEN = "/c/hidden";
+  private static final NodeOptions UNREADABLE =
+      NodeOptions.persistent().withAcl(List.of(new ACL(Perms.ALL & ~Perms.READ, ANYONE_ID_UNSAFE)));
 
   private final Map<String, Fact<Optional<Node>>> facts = new TreeMap<>();
   private final List<View> views = new ArrayList<>();
@@ -64,7 +71,12 @@ final class CacheWorkload extends Workload {
       tree.subtree(ROOT).stream()
           .filter(node -> node.path().chars().filter(c -> c == '/').count() - 1 <= depth)
           .forEach(node -> truth.put(node.path(), node));
-      return !cache.isStale() && truth.equals(cache.snapshot()) && truth.equals(heard);
+      // The operator may have given it another ACL.
+      boolean lacksHidden = !heard.containsKey(HIDDEN) && truth.remove(HIDDEN) != null;
+      return cache.isStale() == lacksHidden
+          && cache.problems().toString().contains(HIDDEN) == lacksHidden
+          && truth.equals(cache.snapshot())
+          && truth.equals(heard);
     }
 
     @Override
@@ -76,7 +88,7 @@ final class CacheWorkload extends Workload {
 
   CacheWorkload(Run run) {
     super(run);
-    for (List<String> paths : List.of(SIBLINGS, OTHERS)) {
+    for (List<String> paths : List.of(SIBLINGS, OTHERS, List.of(HIDDEN))) {
       paths.forEach(path -> facts.put(path, new Fact<>(run, path, () -> tree.get(path))));
     }
   }
@@ -89,7 +101,8 @@ final class CacheWorkload extends Workload {
         () -> change(actor, "fill", (nodes, path) -> nodes.commit(allSiblings(actor))),
         () -> change(actor, "create", (nodes, p) -> nodes.create(p, data(actor), WITH_PARENTS)),
         () -> change(actor, "set", (nodes, path) -> nodes.set(path, data(actor))),
-        () -> change(actor, "delete", AsyncNodes::deleteSubtree),
+        () -> change(actor, "delete", CacheWorkload::deleteSubtree),
+        () -> change(actor, "hide or unhide beside", (nodes, path) -> toggleHidden(nodes)),
         () ->
             change(
                 actor,
@@ -129,6 +142,19 @@ final class CacheWorkload extends Workload {
               views.add(view);
               cache.subscribe(view::hear);
             });
+  }
+
+  private CompletableFuture<?> toggleHidden(AsyncNodes nodes) {
+    return tree.get(HIDDEN).isPresent()
+        ? nodes.delete(HIDDEN)
+        : nodes.create(HIDDEN, new byte[0], UNREADABLE);
+  }
+
+  private static CompletableFuture<?> deleteSubtree(AsyncNodes nodes, String path) {
+    CompletableFuture<Void> deleted = nodes.deleteSubtree(path);
+    return path.equals(ROOT)
+        ? Outcome.allowing(e -> e.toString().contains(HIDDEN), deleted)
+        : deleted;
   }
 
   private Transaction allSiblings(Actor actor) {
