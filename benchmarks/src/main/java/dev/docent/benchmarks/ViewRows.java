@@ -20,6 +20,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.curator.framework.recipes.cache.CuratorCache;
 import org.apache.curator.framework.recipes.cache.CuratorCacheListener;
+import org.apache.curator.framework.recipes.cache.CuratorCacheListenerBuilder;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.Op;
 import org.apache.zookeeper.ZooKeeper;
@@ -187,12 +188,7 @@ final class ViewRows {
   }
 
   private static AutoCloseable curatorCache(Stage stage, Subtree subtree) throws Exception {
-    Semaphore loaded = new Semaphore(0);
-    CuratorCache cache =
-        started(
-            CuratorCache.build(stage.curator(0), subtree.path),
-            CuratorCacheListener.builder().forInitialized(loaded::release).build());
-    Stage.await(loaded, 1);
+    CuratorCache cache = loaded(stage, subtree.path, CuratorCacheListener.builder());
     checkState(cache.size() == subtree.nodes, "nodes are missing");
     return cache;
   }
@@ -208,11 +204,27 @@ final class ViewRows {
     return GroupView.watch(stage.docent(0), path, change -> onEvent.run());
   }
 
-  private static AutoCloseable followCuratorCache(Stage stage, String path, Runnable onEvent) {
-    return started(
-        CuratorCache.build(stage.curator(0), path),
-        (type, before, after) ->
-            unlessRoot(path, (after == null ? before : after).getPath(), onEvent));
+  private static AutoCloseable followCuratorCache(Stage stage, String path, Runnable onEvent)
+      throws InterruptedException {
+    return loaded(
+        stage,
+        path,
+        CuratorCacheListener.builder()
+            .forAll(
+                (type, before, after) ->
+                    unlessRoot(path, (after == null ? before : after).getPath(), onEvent)));
+  }
+
+  /** It goes on listing after it has reported the last node, and that must not be timed later. */
+  private static CuratorCache loaded(Stage stage, String path, CuratorCacheListenerBuilder listener)
+      throws InterruptedException {
+    Semaphore loaded = new Semaphore(0);
+    CuratorCache cache =
+        started(
+            CuratorCache.build(stage.curator(0), path),
+            listener.forInitialized(loaded::release).build());
+    Stage.await(loaded, 1);
+    return cache;
   }
 
   private static void unlessRoot(String root, String path, Runnable onEvent) {
