@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.docent.cluster.Link;
+import dev.docent.harness.EngineKind;
 import dev.docent.harness.Ensemble;
 import dev.docent.harness.EnsembleTest;
 import java.io.IOException;
@@ -62,6 +63,26 @@ class ChoiceOfMemberTest {
         assertThat(client.state()).isEqualTo(ConnectionState.CONNECTED);
       }
     }
+  }
+
+  @EnsembleTest(engines = EngineKind.BUNDLED)
+  void membersThatAreDownAreAskedEverMoreRarely(Ensemble ensemble) {
+    Link down = ensemble.newLink();
+    down.refuse();
+    List<Long> askedAt = new CopyOnWriteArrayList<>();
+    ensemble.closeAfter(
+        DocentClient.builder(down.connectString())
+            .resolver(
+                name -> {
+                  askedAt.add(System.nanoTime());
+                  return new InetAddress[] {InetAddress.getLoopbackAddress()};
+                })
+            .start());
+
+    eventually().until(() -> askedAt.size() >= 14);
+
+    assertThat(Duration.ofNanos(askedAt.get(13) - askedAt.get(0)))
+        .isGreaterThan(Duration.ofMillis(500));
   }
 
   @EnsembleTest

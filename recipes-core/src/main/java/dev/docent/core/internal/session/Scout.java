@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.primitives.Longs;
 import dev.docent.core.internal.runtime.Platform.Probe;
 import dev.docent.core.internal.runtime.Platform.Probe.Verdict;
 import dev.docent.core.recipe.Registration;
@@ -70,7 +71,7 @@ final class Scout {
       guessAt = probesWork ? now + BETWEEN_GUESSES : now;
       warnAt = now + CALM;
     }
-    probeAfter(call, wasCalm ? 0 : pause());
+    probeAfter(call, wasCalm ? 0 : scattered(trouble() / 8));
   }
 
   void stop() {
@@ -127,7 +128,7 @@ final class Scout {
     if (answer.verdict() == Verdict.DOWN || isFirstLap() || now < guessAt) {
       return false;
     }
-    guessAt = now + Math.min(BETWEEN_GUESSES, Math.max(MAX_PAUSE, 3 * (now - troubleSince)));
+    guessAt = now + Math.min(BETWEEN_GUESSES, Math.max(MAX_PAUSE, 3 * trouble()));
     return true;
   }
 
@@ -135,20 +136,28 @@ final class Scout {
     return probed < members.size();
   }
 
-  /** Grows with the outage, and is scattered so that a fleet does not come back in step. */
+  /** Grows with the outage, so that a fleet does not storm members that are busy recovering. */
   private long pause() {
-    long longest = Math.min(MAX_PAUSE, timeout() / 16);
-    long pause = Math.max(MIN_PAUSE, Math.min(longest, (kernel.now() - troubleSince) / 8));
+    return scattered(Math.max(HEAD_START, trouble() / 3));
+  }
+
+  /** Short enough to save a lease, and scattered so that a fleet does not come back in step. */
+  private long scattered(long wanted) {
+    long pause = Math.max(MIN_PAUSE, Longs.min(wanted, MAX_PAUSE, timeout() / 16));
     return kernel.platform().random().nextLong(pause / 2, pause);
+  }
+
+  private long trouble() {
+    return kernel.now() - troubleSince;
   }
 
   private void warnIfDue() {
     long now = kernel.now();
     if (now >= warnAt) {
-      warnAt = now + 3 * (now - troubleSince);
+      warnAt = now + 3 * trouble();
       LOG.warn(
           "No ZooKeeper member has served this client for {} s, and it keeps trying. {}",
-          Duration.ofNanos(now - troubleSince).toSeconds(),
+          Duration.ofNanos(trouble()).toSeconds(),
           findings());
     }
   }
