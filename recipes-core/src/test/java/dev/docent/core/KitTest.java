@@ -19,8 +19,11 @@ import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Scope;
 import dev.docent.harness.Ensemble;
 import dev.docent.harness.EnsembleTest;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.zookeeper.ZooDefs;
+import org.apache.zookeeper.data.ACL;
 import org.junit.jupiter.api.BeforeEach;
 
 /** The rules that a recipe gets from its scope. */
@@ -139,6 +142,25 @@ class KitTest {
 
     writing.get(60, SECONDS);
     assertThat(operator.get("/node").orElseThrow().text()).isEqualTo("second+");
+    assertThat(operator.children("/node")).isEmpty();
+  }
+
+  @EnsembleTest
+  void aNodeIsPinnedAgainOnceItsPinsMayBeDeleted() throws Exception {
+    Body<Boolean> isPinned =
+        s ->
+            s.pin("/node", "pin-")
+                .thenCompose(
+                    pinned ->
+                        s.commit(append(pinned.node().orElseThrow()), pinned)
+                            .thenApply(done -> pinned.pin().isPresent()));
+    int allButDelete = ZooDefs.Perms.ALL & ~ZooDefs.Perms.DELETE;
+    operator.setAcl("/node", List.of(new ACL(allButDelete, ZooDefs.Ids.ANYONE_ID_UNSAFE)));
+    assertThat(start(isPinned).get(60, SECONDS)).isFalse();
+
+    operator.setAcl("/node", ZooDefs.Ids.OPEN_ACL_UNSAFE);
+
+    eventually().until(() -> start(isPinned).get(60, SECONDS));
     assertThat(operator.children("/node")).isEmpty();
   }
 

@@ -15,9 +15,7 @@ import dev.docent.core.recipe.Pinned;
 import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Seen;
 import dev.docent.core.recipe.ZPaths;
-import java.util.HashSet;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
@@ -29,14 +27,10 @@ import java.util.function.Function;
 record PinnedNode(String path, Seen seen, Optional<Held> pin) implements Pinned {
   private static final NodeOptions PIN = NodeOptions.ephemeral().sequential();
 
-  /** The nodes that would not let go of a pin, and so get no more from that session. */
-  private static final class Stuck {
-    final Set<String> nodes = new HashSet<>();
-  }
-
   static CompletableFuture<Pinned> read(
       Frame frame, Session session, String path, String label, Query query) {
-    if (session.attachment(Stuck.class, Stuck::new).nodes.contains(path)) {
+    // While a pin stands that could not be deleted, the next could not be spent either.
+    if (session.wire().ephemerals().hasDisownedChild(path)) {
       return Reading.of(frame, session, query).thenApply(seen -> of(path, seen, Optional.empty()));
     }
     String prefix = ZPaths.child(path, label + frame.recipes.newId() + "_");
@@ -75,9 +69,6 @@ record PinnedNode(String path, Seen seen, Optional<Held> pin) implements Pinned 
     return Futures.recover(
         session.remove(pin).thenApply(gone -> true),
         RefusedException.class,
-        refused -> {
-          session.attachment(Stuck.class, Stuck::new).nodes.add(ZPaths.parent(pin));
-          return completedFuture(false);
-        });
+        refused -> completedFuture(false));
   }
 }

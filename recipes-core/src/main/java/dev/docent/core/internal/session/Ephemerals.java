@@ -1,6 +1,7 @@
 package dev.docent.core.internal.session;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Comparators;
 import dev.docent.core.ConflictException.Reason;
@@ -43,6 +44,9 @@ public final class Ephemerals {
 
   /** The paths, or prefixes if sequential, of creates whose replies were lost. */
   private final Set<String> doubted = new HashSet<>();
+
+  /** The parents of nodes that nobody stands behind, and that could not be deleted yet. */
+  private final Set<String> keepingDisowned = new HashSet<>();
 
   private long heldBytes;
   private long doubtedBytes;
@@ -145,10 +149,15 @@ public final class Ephemerals {
   /** Nobody stands behind the node any more, but it could not be deleted. A recount will. */
   void disown(String path) {
     if (held.contains(path)) {
+      keepingDisowned.add(ZPaths.parent(path));
       remove(path);
       doubtedBytes += weigh(path);
       recountLater();
     }
+  }
+
+  public boolean hasDisownedChild(String path) {
+    return keepingDisowned.contains(path);
   }
 
   /**
@@ -199,13 +208,17 @@ public final class Ephemerals {
       }
     }
     doubted.clear();
+    keepingDisowned.retainAll(revived.stream().map(ZPaths::parent).collect(toSet()));
     hasShrunk |= !held.containsAll(known);
     // Nobody stands behind such a node, so it would block its lock until the session ends.
     for (String path : revived) {
       LOG.info("Deleting {} again: that was refused, or a restore has brought it back", path);
       Futures.on(
           session.wire().delete(path, Transaction.ANY_VERSION),
-          deleted -> pauseBeforeRecount = FIRST_PAUSE,
+          deleted -> {
+            keepingDisowned.remove(ZPaths.parent(path));
+            pauseBeforeRecount = FIRST_PAUSE;
+          },
           error -> recountLater());
     }
   }
