@@ -19,11 +19,12 @@ import java.util.concurrent.locks.ReentrantLock;
  * user code.
  */
 public final class Loop implements Executor {
-  private static final Duration SOON = Duration.ofMillis(25);
+  private static final Duration TICK = Duration.ofMillis(12);
 
   private final ReentrantLock lock = new ReentrantLock();
   private final Queue<Runnable> followUps = new ArrayDeque<>();
-  private final List<Runnable> dueSoon = new ArrayList<>();
+  private final List<Runnable> dueAtTick = new ArrayList<>();
+  private final List<Runnable> dueAfterTick = new ArrayList<>();
   private final Platform platform;
 
   public Loop(Platform platform) {
@@ -70,17 +71,22 @@ public final class Loop implements Executor {
     };
   }
 
-  /** Runs the task within 25 ms. Such tasks share one timer, so a hot path can afford them. */
+  /** Runs the task in 12 to 24 ms. Such tasks share one timer, so a hot path can afford them. */
   public void soon(Runnable task) {
-    if (dueSoon.isEmpty()) {
-      schedule(
-          SOON,
-          () -> {
-            followUps.addAll(dueSoon);
-            dueSoon.clear();
-          });
+    if (dueAtTick.isEmpty() && dueAfterTick.isEmpty()) {
+      schedule(TICK, this::tick);
     }
-    dueSoon.add(task);
+    dueAfterTick.add(task);
+  }
+
+  private void tick() {
+    followUps.addAll(dueAtTick);
+    dueAtTick.clear();
+    dueAtTick.addAll(dueAfterTick);
+    dueAfterTick.clear();
+    if (!dueAtTick.isEmpty()) {
+      schedule(TICK, this::tick);
+    }
   }
 
   /** Whether the calling thread is running a task of this loop. Safe on any thread. */
