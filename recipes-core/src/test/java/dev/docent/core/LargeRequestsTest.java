@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.zookeeper.ZooDefs;
 import org.junit.jupiter.api.Test;
 
@@ -107,6 +108,20 @@ class LargeRequestsTest {
       client.nodes().create("/large-" + n, new byte[50_000]);
       assertThat(reply.happened()).isTrue();
     }
+  }
+
+  @EnsembleTest
+  void aWriteThatMeetsSeveralResetsIsNotTakenForTooLarge(Ensemble ensemble) throws Exception {
+    Link link = ensemble.newLink();
+    DocentClient client = client(ensemble, link);
+    List<Interception> resets =
+        Stream.generate(() -> link.dropRequest(Request.of(OpKind.CREATE, "/large")))
+            .limit(4)
+            .toList();
+
+    client.nodes().create("/large", new byte[5_000]);
+
+    assertThat(resets).allMatch(Interception::happened);
   }
 
   // This and the next need a limit of the server's own, and Apache's is fixed for the whole JVM.

@@ -71,10 +71,10 @@ final class NodesWorkload extends Workload {
   }
 
   /** Beyond 32 in flight, writes share transactions. */
-  private CompletableFuture<?> crowd(Step write) {
+  private CompletableFuture<?> crowd(Step step) {
     int size = random.nextInt(12) == 0 ? 40 : 3;
     return CompletableFuture.allOf(
-        Stream.generate(write::take).limit(size).toArray(CompletableFuture<?>[]::new));
+        Stream.generate(step::take).limit(size).toArray(CompletableFuture<?>[]::new));
   }
 
   private CompletableFuture<?> createSequential(Actor actor) {
@@ -115,12 +115,18 @@ final class NodesWorkload extends Workload {
         });
   }
 
+  /** Reads share requests, and each must still get the latest state of its own node. */
   private CompletableFuture<?> syncAndRead(Actor actor) {
+    Step missing =
+        () ->
+            actor
+                .call("get what is missing", nodes(actor).get("/n/missing"))
+                .thenAccept(found -> run.check(found.isEmpty(), () -> actor + " read " + found));
     Consumer<Optional<Node>> isLatest = node.duringCall();
+    Step present = () -> actor.call("get", nodes(actor).get(NODE)).thenAccept(isLatest);
     return actor
         .call("sync", nodes(actor).sync())
-        .thenCompose(synced -> actor.call("get", nodes(actor).get(NODE)))
-        .thenAccept(isLatest);
+        .thenCompose(synced -> crowd(actor.oneOf(missing, present)));
   }
 
   private CompletableFuture<?> write(

@@ -10,7 +10,6 @@ import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Layout;
 import dev.docent.core.recipe.Layout.Place;
 import dev.docent.core.recipe.Line;
-import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.ZPaths;
 import java.util.Collections;
@@ -170,11 +169,11 @@ public final class LocalLine {
   private void list() {
     listingsInFlight++;
     Futures.on(
-        session.children(key.path),
-        listing -> {
+        session.names(key.path, true),
+        names -> {
           listingsInFlight--;
           listingsReceived++;
-          latestListing = key.layout.order(Listing.namesOf(listing));
+          latestListing = key.layout.order(names);
           advance(true);
         },
         error -> {

@@ -35,7 +35,7 @@ final class Vigil implements Registration {
   /** Deletes a holder's node, and tells the next in line that it is now first. */
   static CompletableFuture<Void> handOver(Session session, String holder) {
     return Futures.recover(
-        Futures.discard(session.wire().commit(handOverSteps(holder))),
+        Futures.discard(session.send(handOverSteps(holder))),
         DocentException.class,
         failed -> session.remove(holder));
   }
@@ -43,7 +43,7 @@ final class Vigil implements Registration {
   static Transaction handOverSteps(String holder) {
     String marker = markerOf(holder);
     return new Transaction()
-        .create(marker, new byte[0], NodeOptions.persistent())
+        .create(marker, new byte[0], NodeOptions.container())
         .delete(marker)
         .delete(holder);
   }

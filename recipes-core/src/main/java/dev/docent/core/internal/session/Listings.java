@@ -29,12 +29,10 @@ public final class Listings {
 
   private Listings() {}
 
-  static Listing withoutKeeper(List<String> names, Stat stat) {
-    return new Listing(
-        names.contains(KEEPER)
-            ? names.stream().filter(name -> !name.equals(KEEPER)).toList()
-            : names,
-        stat);
+  static List<String> withoutKeeper(List<String> names) {
+    return names.contains(KEEPER)
+        ? names.stream().filter(name -> !name.equals(KEEPER)).toList()
+        : names;
   }
 
   public static boolean hasKeeper(Listing listing) {
@@ -52,12 +50,16 @@ public final class Listings {
       String path,
       long limit,
       Supplier<CompletableFuture<Optional<Listing>>> attempt) {
+    return unlessVast(
+        session, path, () -> attempt.get().thenApply(listing -> withinLimit(path, listing, limit)));
+  }
+
+  static <T> Supplier<CompletableFuture<T>> unlessVast(
+      Session session, String path, Supplier<CompletableFuture<T>> attempt) {
     AtomicInteger attempts = new AtomicInteger();
-    Supplier<CompletableFuture<Optional<Listing>>> checked =
-        () -> attempt.get().thenApply(listing -> withinLimit(path, listing, limit));
     return () ->
         attempts.getAndIncrement() < ATTEMPTS_IF_VAST
-            ? checked.get()
+            ? attempt.get()
             : session
                 .wire()
                 .stat(path, false)
@@ -65,7 +67,7 @@ public final class Listings {
                     stat ->
                         attempts.get() <= ATTEMPTS
                                 && stat.map(Stat::getNumChildren).orElse(0) < VAST
-                            ? checked.get()
+                            ? attempt.get()
                             : failedFuture(
                                 tooLarge(
                                     path,
@@ -73,17 +75,25 @@ public final class Listings {
   }
 
   static Optional<Listing> withinLimit(String path, Optional<Listing> listing, long limit) {
-    List<String> names = Listing.namesOf(listing);
-    long bytes = 0;
-    for (String name : names) {
-      bytes += Integer.BYTES + name.length();
-    }
+    checkLimit(path, Listing.namesOf(listing), limit);
+    return listing;
+  }
+
+  static void checkLimit(String path, List<String> names, long limit) {
+    long bytes = weigh(names);
     if (bytes > limit) {
       throw tooLarge(
           path,
           "has %d names in %d bytes, over the limit of %d".formatted(names.size(), bytes, limit));
     }
-    return listing;
+  }
+
+  static long weigh(List<String> names) {
+    long bytes = 0;
+    for (String name : names) {
+      bytes += Integer.BYTES + name.length();
+    }
+    return bytes;
   }
 
   private static RefusedException tooLarge(String path, String how) {

@@ -1,7 +1,8 @@
 package dev.docent.core.internal.session;
 
-
+import com.google.common.primitives.Ints;
 import dev.docent.core.RefusedException;
+import dev.docent.core.recipe.ZPaths;
 import java.time.Duration;
 
 /**
@@ -14,6 +15,11 @@ import java.time.Duration;
 public final class PacketLimit {
   /** No server is set lower than this, so only the network can lose such a request. */
   private static final long ALWAYS_TAKEN = 4096;
+
+  private static final int MAX_SHARED_BYTES = 128 << 10;
+
+  /** Stands for the headers and the receipt, which a write's weight leaves out. */
+  private static final int TRIAL_MARGIN = 900;
 
   private static final int STRIKES_TO_SHRINK_BATCHES = 2;
   private static final int STRIKES_TO_REFUSE = 3;
@@ -36,6 +42,26 @@ public final class PacketLimit {
   public long batchBytes() {
     forgetIfOld();
     return Math.min(batchBytes, session.kernel().settings().zooKeeper().maxWriteBytes());
+  }
+
+  /** The most that a request should weigh that only spares several callers their own. */
+  public long sharedBytes() {
+    return Math.min(MAX_SHARED_BYTES, batchBytes());
+  }
+
+  /**
+   * Two breaks may have met a request by chance. So before its size is refused, a read of that size
+   * goes first on the next connection.
+   */
+  void onConnected(Pipeline pipeline) {
+    if (strikes == STRIKES_TO_REFUSE - 1) {
+      String padded = "/" + "x".repeat(Ints.checkedCast(suspectBytes + TRIAL_MARGIN));
+      pipeline.<Boolean>send(
+          ZPaths.ROOT,
+          suspectBytes,
+          (driver, reply) ->
+              driver.exists(padded, false, (rc, p, c, stat) -> reply.answer(rc, () -> true), null));
+    }
   }
 
   /** Throws if the servers have shown that they will not take a request of that size. */

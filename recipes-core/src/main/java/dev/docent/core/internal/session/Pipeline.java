@@ -3,6 +3,7 @@ package dev.docent.core.internal.session;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.docent.core.DocentException;
+import dev.docent.core.RefusedException;
 import dev.docent.core.internal.runtime.Driver;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Registration;
@@ -77,6 +78,15 @@ final class Pipeline {
     return Duration.ofNanos(window.roundTrip());
   }
 
+  long distance() {
+    return window.distance();
+  }
+
+  /** How many requests have yet to be answered. */
+  int open() {
+    return unanswered.size() + waiting.size();
+  }
+
   void onConnected(Driver connected) {
     driver = connected;
     lastHeardAt = kernel.now();
@@ -107,7 +117,11 @@ final class Pipeline {
     if (driver == null) {
       return failedFuture(noConnection());
     }
-    limit.check(reply.path, reply.bytes);
+    try {
+      limit.check(reply.path, reply.bytes);
+    } catch (RefusedException e) {
+      return failedFuture(e);
+    }
     if (atOnce) {
       reply.dispatch(driver);
     } else {
@@ -226,6 +240,7 @@ final class Pipeline {
           limit.onTaken(bytes);
           deliver(code, value, error);
           sendWaiting();
+          session.wire().crowd().onAnswered();
         }
       }
     }

@@ -159,6 +159,11 @@ public final class Session {
     return retrying(Listings.limited(this, path, () -> wire.children(path, false)));
   }
 
+  /** As {@link Wire#names}. */
+  public CompletableFuture<List<String>> names(String path, boolean mayLag) {
+    return retrying(Listings.unlessVast(this, path, () -> wire.names(path, mayLag)));
+  }
+
   /** After this, reads see every write that anyone completed before it. */
   public CompletableFuture<Void> catchUp() {
     return retrying(wire::confirmQuorum);
@@ -214,14 +219,14 @@ public final class Session {
     Transaction all = new Transaction();
     paths.forEach(all::delete);
     return Futures.recover(
-        Futures.discard(wire.commit(all)),
+        Futures.discard(wire.send(all)),
         DocentException.class,
         failed -> Futures.discard(Futures.all(paths.stream().map(this::remove).toList())));
   }
 
-  /** One attempt at a transaction. */
+  /** One attempt at a transaction, as {@link Wire#send}. */
   public CompletableFuture<Committed> send(Transaction transaction) {
-    return wire.commit(transaction);
+    return wire.send(transaction);
   }
 
   /** Takes the step once there is a connection, or the session has ended. */
@@ -315,7 +320,7 @@ public final class Session {
     }
     heartbeat.start();
     watchdog.onConnected();
-    wire.ephemerals().onConnected();
+    wire.onConnected();
     layers.forEach(Layer::beforeRetries);
     usable.fire(this);
     layers.forEach(Layer::afterRetries);
@@ -381,7 +386,7 @@ public final class Session {
       present = null;
       connection++;
 
-      Runnable failRequests = pipeline.detach();
+      Runnable failRequests = wire.crowd().detach();
       heartbeat.stop();
       watchdog.onDisconnected();
       kernel.onDisconnected();
@@ -393,7 +398,7 @@ public final class Session {
   private void end() {
     ended = true;
     present = null;
-    Runnable failRequests = pipeline.detach();
+    Runnable failRequests = wire.crowd().detach();
     clock.stop();
     heartbeat.stop();
     watchdog.stop();

@@ -13,6 +13,8 @@ final class Window {
   private long size = INITIAL_BYTES;
   private long inFlight;
   private long roundTrip;
+  private long fastest;
+  private long latest;
 
   boolean hasRoom() {
     return inFlight < size;
@@ -27,6 +29,11 @@ final class Window {
     return roundTrip;
   }
 
+  /** The nanoseconds that the fastest request took; 0 while requests mostly spend them queueing. */
+  long distance() {
+    return latest > 2 * fastest ? 0 : fastest;
+  }
+
   void onSent(long bytes) {
     inFlight += bytes;
   }
@@ -38,6 +45,8 @@ final class Window {
   void onAnswered(long bytes, long took, boolean alone, long allowedDelay) {
     boolean wasFull = !hasRoom();
     inFlight -= bytes;
+    latest = took;
+    fastest = fastest == 0 ? took : Math.min(fastest, took);
     if (alone) {
       roundTrip = took;
     }
@@ -50,5 +59,6 @@ final class Window {
 
   void onDisconnected() {
     inFlight = 0;
+    fastest = 0;
   }
 }

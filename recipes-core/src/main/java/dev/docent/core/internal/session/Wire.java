@@ -1,7 +1,5 @@
 package dev.docent.core.internal.session;
 
-import static java.util.concurrent.CompletableFuture.failedFuture;
-
 import dev.docent.core.Node;
 import dev.docent.core.NodeOptions;
 import dev.docent.core.Transaction;
@@ -15,7 +13,6 @@ import dev.docent.core.recipe.Permissions;
 import dev.docent.core.recipe.ZPaths;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
@@ -25,16 +22,14 @@ import org.apache.zookeeper.AddWatchMode;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
-import org.apache.zookeeper.OpResult;
-import org.apache.zookeeper.OpResult.GetChildrenResult;
 import org.apache.zookeeper.Watcher.WatcherType;
 import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Stat;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt at each of ZooKeeper's requests. Requests are sent, carried out and answered in the
- * order of the calls, but one may fail with {@link ConnectionLost} while the next succeeds.
+ * order of the calls, but one may fail with {@link ConnectionLost} while the next succeeds. In a
+ * {@link Crowd} several may travel as one.
  */
 public final class Wire {
   /** What one request read, in the order that was asked for. */
@@ -44,15 +39,19 @@ public final class Wire {
 
   private final Settings settings;
   private final Pipeline pipeline;
+  private final Crowd crowd;
   private final Ephemerals ephemerals;
-
+  private final SmallNodes small = new SmallNodes();
   private final LargeValues largeValues = new LargeValues(this);
+  private final Findings findings;
   private CompletableFuture<?> latest = Futures.done();
 
   Wire(Session session, Pipeline pipeline) {
     this.settings = session.kernel().settings();
     this.pipeline = pipeline;
+    crowd = new Crowd(session, pipeline);
     ephemerals = new Ephemerals(session, settings);
+    findings = new Findings(settings, ephemerals, largeValues, small);
   }
 
   public Ephemerals ephemerals() {
@@ -63,33 +62,64 @@ public final class Wire {
     return pipeline.limit();
   }
 
+  Crowd crowd() {
+    return crowd;
+  }
+
+  /** Before anything that failed with the last connection is sent again. */
+  void onConnected() {
+    small.forget();
+    limit().onConnected(pipeline);
+    ephemerals.onConnected();
+  }
+
   /** Creates a node, but not its parents. */
   public CompletableFuture<Node> create(String path, byte[] data, NodeOptions options) {
-    return commit(List.of(new Transaction.Create(path, data, options)))
+    return write(List.of(new Transaction.Create(path, data, options)), true)
         .thenApply(
             done -> new Node(done.created(0).orElseThrow(), data, done.stat(0).orElseThrow()));
   }
 
   public CompletableFuture<Void> delete(String path, int version) {
-    return Futures.discard(commit(List.of(new Transaction.Delete(path, version))));
+    return Futures.discard(write(List.of(new Transaction.Delete(path, version)), true));
   }
 
-  /** Commits a transaction, without creating parents. */
+  /**
+   * Commits a transaction, without creating parents. In a crowd it may be part of a {@link
+   * SharedWrite}.
+   */
+  CompletableFuture<Committed> send(Transaction transaction) {
+    return write(transaction.steps(), true);
+  }
+
+  /** The same under a zxid of its own. */
   public CompletableFuture<Committed> commit(Transaction transaction) {
-    return commit(transaction.steps());
-  }
-
-  private CompletableFuture<Committed> commit(List<Transaction.Step> steps) {
-    return Futures.attempt(() -> commit(steps, Requests.checkSize(settings, steps)));
+    return write(transaction.steps(), false);
   }
 
   /** For steps whose size has been checked. */
   public CompletableFuture<Committed> commit(List<Transaction.Step> steps, long bytes) {
+    return write(steps, bytes, false);
+  }
+
+  private CompletableFuture<Committed> write(List<Transaction.Step> steps, boolean mayShare) {
+    return Futures.attempt(() -> write(steps, Requests.checkSize(settings, steps), mayShare));
+  }
+
+  private CompletableFuture<Committed> write(
+      List<Transaction.Step> steps, long bytes, boolean mayShare) {
     if (steps.isEmpty()) {
       return CompletableFuture.completedFuture(new Committed(List.of()));
     }
-    String path = steps.get(steps.size() - 1).path();
-    return ephemerals.track(steps, () -> send(path, bytes, new Commit(settings, steps)));
+    small.onWriting(steps);
+    var alone = alone(steps.get(steps.size() - 1).path(), bytes, new Commit(settings, steps));
+    return ephemerals.track(
+        steps,
+        () ->
+            submit(
+                mayShare && SharedWrite.suits(steps)
+                    ? new SharedWrite.Part(alone, steps, bytes)
+                    : new Crowd.Request<>(alone, false)));
   }
 
   /**
@@ -124,7 +154,7 @@ public final class Wire {
               (rc, p, c, results) ->
                   reply.answer(
                       results == null ? rc : Code.OK.intValue(),
-                      () -> state(reply, paths, parents, results)),
+                      () -> findings.state(reply, paths, parents, results)),
               null);
         });
   }
@@ -194,15 +224,53 @@ public final class Wire {
   }
 
   private CompletableFuture<Optional<Node>> sendGet(String path, boolean watch) {
-    return send(
-        path,
-        (driver, reply) ->
-            driver.getData(
-                toServer(path),
-                watch,
-                (rc, p, c, data, stat) ->
-                    reply.answer(orMissing(rc), () -> node(reply, path, rc, data, stat)),
-                null));
+    Supplier<CompletableFuture<Optional<Node>>> alone =
+        alone(
+            path,
+            0,
+            (driver, reply) ->
+                driver.getData(
+                    toServer(path),
+                    watch,
+                    (rc, p, c, data, stat) -> {
+                      reply.read(data == null ? 0 : data.length);
+                      reply.answer(
+                          orMissing(rc),
+                          () -> {
+                            Optional<Node> found = findings.node(path, rc, data, stat);
+                            return watch ? found : findings.sized(path, found);
+                          });
+                    },
+                    null));
+    return submit(
+        watch || !small.data.contains(path)
+            ? new Crowd.Request<>(alone, false)
+            : new SharedRead.Part<>(
+                alone,
+                false,
+                Op.getData(toServer(path)),
+                answer -> findings.sized(path, findings.node(path, answer))));
+  }
+
+  /**
+   * A listing without its stat, which a shared request cannot give. A missing node has no names.
+   *
+   * @param mayLag whether it may be carried out after later writes, and so be answered after them
+   */
+  CompletableFuture<List<String>> names(String path, boolean mayLag) {
+    Supplier<CompletableFuture<List<String>>> alone =
+        () ->
+            alone(path, 0, listing(path, false))
+                .get()
+                .thenApply(found -> findings.names(path, Listing.namesOf(found)));
+    return submit(
+        small.listings.contains(path)
+            ? new SharedRead.Part<>(
+                alone,
+                mayLag,
+                Op.getChildren(toServer(path)),
+                answer -> findings.names(path, answer))
+            : new Crowd.Request<>(alone, mayLag));
   }
 
   public CompletableFuture<Optional<Stat>> stat(String path, boolean watch) {
@@ -217,15 +285,17 @@ public final class Wire {
   }
 
   public CompletableFuture<Optional<Listing>> children(String path, boolean watch) {
-    return send(
-        path,
-        (driver, reply) ->
-            driver.getChildren(
-                toServer(path),
-                watch,
-                (rc, p, c, names, stat) ->
-                    answerIfPresent(reply, rc, () -> listing(reply, names, stat)),
-                null));
+    return send(path, listing(path, watch));
+  }
+
+  private BiConsumer<Driver, Reply<Optional<Listing>>> listing(String path, boolean watch) {
+    return (driver, reply) ->
+        driver.getChildren(
+            toServer(path),
+            watch,
+            (rc, p, c, names, stat) ->
+                answerIfPresent(reply, rc, () -> Findings.listing(reply, names, stat)),
+            null);
   }
 
   public CompletableFuture<Void> setAcl(String path, List<ACL> acl, int version) {
@@ -276,12 +346,19 @@ public final class Wire {
 
   /** Needless without a connection, since watches end with it. */
   public void removeWatch(String path, WatcherType type) {
-    pipeline.<Boolean>send(
-        path,
-        Requests.weighPath(settings, path),
-        (driver, reply) ->
-            driver.removeAllWatches(
-                toServer(path), type, true, (rc, p, c) -> reply.answer(rc, () -> true), null));
+    crowd.send(
+        new Crowd.Request<>(
+            this.<Boolean>alone(
+                path,
+                0,
+                (driver, reply) ->
+                    driver.removeAllWatches(
+                        toServer(path),
+                        type,
+                        true,
+                        (rc, p, c) -> reply.answer(rc, () -> true),
+                        null)),
+            false));
   }
 
   /** The answer to the latest request, if that is still to come. */
@@ -299,15 +376,26 @@ public final class Wire {
 
   private <T> CompletableFuture<T> send(
       String path, long bytes, BiConsumer<Driver, Reply<T>> request) {
-    try {
-      long pathBytes = Requests.weighPath(settings, path);
-      Requests.checkSize(settings, path, pathBytes);
-      CompletableFuture<T> answer = pipeline.send(path, Math.max(bytes, pathBytes), request);
+    return submit(new Crowd.Request<>(alone(path, bytes, request), false));
+  }
+
+  private <T> CompletableFuture<T> submit(Crowd.Request<T> request) {
+    CompletableFuture<T> answer = crowd.send(request);
+    if (!request.mayLag) {
       latest = answer;
-      return answer;
-    } catch (RuntimeException e) {
-      return failedFuture(e);
     }
+    return answer;
+  }
+
+  private <T> Supplier<CompletableFuture<T>> alone(
+      String path, long bytes, BiConsumer<Driver, Reply<T>> request) {
+    return () ->
+        Futures.attempt(
+            () -> {
+              long pathBytes = Requests.weighPath(settings, path);
+              Requests.checkSize(settings, path, pathBytes);
+              return pipeline.send(path, Math.max(bytes, pathBytes), request);
+            });
   }
 
   private static <T> void answerIfPresent(Reply<Optional<T>> reply, int rc, Supplier<T> value) {
@@ -318,55 +406,6 @@ public final class Wire {
 
   private static int orMissing(int rc) {
     return rc == Code.NONODE.intValue() ? Code.OK.intValue() : rc;
-  }
-
-  private State state(
-      Reply<?> reply, List<String> paths, List<String> parents, List<OpResult> answers) {
-    List<Optional<Node>> nodes = new ArrayList<>(paths.size());
-    for (String path : paths) {
-      if (nodes.size() == answers.size()) {
-        throw largeValues.refusal(path);
-      }
-      nodes.add(node(reply, path, answers.get(nodes.size())));
-    }
-    List<Optional<Listing>> listings = new ArrayList<>(parents.size());
-    for (String parent : parents) {
-      // A node that could be read can be listed.
-      OpResult answer = answers.get(paths.size() + listings.size());
-      Optional<Listing> listing =
-          nodes
-              .get(paths.indexOf(parent))
-              .map(node -> listing(reply, ((GetChildrenResult) answer).getChildren(), node.stat()));
-      listings.add(Listings.withinLimit(parent, listing, settings.zooKeeper().maxReplyBytes()));
-    }
-    return new State(nodes, listings);
-  }
-
-  private Optional<Node> node(Reply<?> reply, String path, OpResult answer) {
-    return answer instanceof OpResult.GetDataResult read
-        ? node(reply, path, Code.OK.intValue(), read.getData(), read.getStat())
-        : node(reply, path, ((OpResult.ErrorResult) answer).getErr(), null, null);
-  }
-
-  private Optional<Node> node(
-      Reply<?> reply, String path, int rc, byte @Nullable [] data, @Nullable Stat stat) {
-    Optional<Node> found = Optional.empty();
-    if (rc == Code.OK.intValue()) {
-      if (stat == null) {
-        throw largeValues.refusal(path);
-      }
-      reply.read(stat.getDataLength());
-      found = Optional.of(new Node(path, Objects.requireNonNullElse(data, NO_DATA), stat));
-    } else if (rc != Code.NONODE.intValue()) {
-      throw Replies.errorOf(Code.get(rc), path, 0, false);
-    }
-    ephemerals.onRead(path, found);
-    return found;
-  }
-
-  private static Listing listing(Reply<?> reply, List<String> names, Stat stat) {
-    reply.read(names.isEmpty() ? 0 : (long) names.size() * names.get(0).length());
-    return Listings.withoutKeeper(names, stat);
   }
 
   private String toServer(String path) {

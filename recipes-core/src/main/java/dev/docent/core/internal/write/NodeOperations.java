@@ -16,7 +16,6 @@ import dev.docent.core.internal.session.Session;
 import dev.docent.core.internal.session.SessionEnded;
 import dev.docent.core.recipe.Committed;
 import dev.docent.core.recipe.Futures;
-import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.Operation;
 import dev.docent.core.recipe.Permissions;
 import dev.docent.core.recipe.ZPaths;
@@ -46,8 +45,7 @@ public record NodeOperations(Kernel kernel, Duration timeout) {
   public Operation<List<String>> children(String path) {
     return read(
         "list " + ZPaths.checked(path),
-        session ->
-            session.children(path).thenApply(l -> Listing.namesOf(l).stream().sorted().toList()));
+        session -> session.names(path, false).thenApply(names -> names.stream().sorted().toList()));
   }
 
   public Operation<List<ACL>> acl(String path) {

@@ -35,8 +35,6 @@ public final class Writer implements Session.Layer {
   /** Shared writes beyond this many transactions wait for an answer, and then leave together. */
   private static final int MAX_IN_FLIGHT_IF_SHARED = 32;
 
-  private static final int MAX_SHARED_BYTES = 128 * 1024;
-
   private final Session session;
   private final Deque<Write> waiting = new ArrayDeque<>();
 
@@ -235,7 +233,7 @@ public final class Writer implements Session.Layer {
   private List<Write> takeGroup() {
     Write first = waiting.remove();
     List<Write> group = new ArrayList<>(List.of(first));
-    long room = Math.min(MAX_SHARED_BYTES, session.wire().limit().batchBytes()) - first.bytes;
+    long room = session.wire().limit().sharedBytes() - first.bytes;
     long roomForEphemerals = ephemerals().room() - ephemerals().growth(first.draft.steps());
     while (first.kind == Kind.SHARED && group.size() < window && !waiting.isEmpty()) {
       Write next = waiting.peek();
