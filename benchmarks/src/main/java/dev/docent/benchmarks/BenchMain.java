@@ -54,6 +54,7 @@ public final class BenchMain implements Callable<Integer> {
     groups.add(SyncRows.all());
     groups.add(CommitRows.all());
     groups.add(LockRows.all());
+    groups.add(CrowdRows.all());
     groups.add(QueueRows.all());
     groups.add(QueueKindRows.all());
     groups.add(TopicRows.all());
@@ -65,6 +66,7 @@ public final class BenchMain implements Callable<Integer> {
     groups.add(TransferRows.all());
 
     // Last, since they leave the servers cold and their trees full.
+    groups.add(OutageRows.all());
     groups.add(ServerRows.recovering());
     return groups.build().flatMap(List::stream);
   }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * member, so that neither side gains by landing on the leader.
  */
 final class Clients implements AutoCloseable {
-  private static final Duration SESSION = Duration.ofSeconds(30);
+  static final Duration SESSION = Duration.ofSeconds(30);
 
   private record Key(Class<?> library, int n) {}
 

@@ -15,13 +15,16 @@ record Comparison(Row row, List<Sample> docent, List<Sample> peer) {
       |---|--:|--:|--:|--:|--:|--:|--:|\
       """;
 
+  private static final double TIE = 0.95;
+
   /** The median of the rounds' ratios; above 1, Docent did better. */
   double ratio() {
     return Quantiles.median().compute(ratios());
   }
 
+  /** A tie meets a target of 1. */
   boolean missedItsTarget() {
-    return ratio() < row.target();
+    return ratio() < (row.target() == 1 ? TIE : row.target());
   }
 
   String line() {

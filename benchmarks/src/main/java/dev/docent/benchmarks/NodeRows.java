@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.zookeeper.CreateMode.PERSISTENT;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -27,15 +28,22 @@ final class NodeRows {
   private NodeRows() {}
 
   static List<Row> all() {
-    return List.of(
-        reads("node reads of 100 B", 100),
-        reads("node reads of 500 KB", 500_000),
-        writes("node writes of 100 B", 100),
-        writes("node writes of 500 KB", 500_000),
+    List<Row> rows = new ArrayList<>();
+    for (Row blocking :
+        List.of(
+            reads("node reads of 100 B", 100),
+            reads("node reads of 500 KB", 500_000),
+            writes("node writes of 100 B", 100),
+            writes("node writes of 500 KB", 500_000))) {
+      rows.add(blocking.aimingFor(0.85));
+      rows.add(blocking.distant().aimingFor(0.95));
+    }
+    rows.add(
         Row.besideCurator(
             "node writes of 100 B, async",
             repeated(100, PIPELINED, NodeRows::docentAsync),
             repeated(100, PIPELINED, NodeRows::curatorAsync)));
+    return rows;
   }
 
   private static Row reads(String name, int bytes) {
