@@ -51,6 +51,7 @@ final class Frame {
   private boolean mayChangeSession = true;
   private int commitsThatMayHaveLanded;
   private boolean hasCommitted;
+  private boolean hasLostGrant;
 
   private Frame(
       ClientRecipes recipes, @Nullable Frame parent, Call outer, CompletableFuture<?> outcome) {
@@ -213,9 +214,15 @@ final class Frame {
     outwards(frame -> frame.hasCommitted = true);
   }
 
-  /** For one that certainly had no effect. */
+  /** For one that certainly had no effect, and so no longer keeps a frame from starting again. */
   void onCommitFailed() {
     outwards(frame -> frame.commitsThatMayHaveLanded--);
+    outwards(
+        frame -> {
+          if (frame.hasLostGrant) {
+            frame.restartIfNothingLanded();
+          }
+        });
   }
 
   private void outwards(Consumer<Frame> change) {
@@ -230,6 +237,7 @@ final class Frame {
       grant.onEnd(
           how -> {
             if (owned.remove(grant) != null && how == Grant.Ending.LOST) {
+              hasLostGrant = true;
               restartIfNothingLanded();
             }
           });
