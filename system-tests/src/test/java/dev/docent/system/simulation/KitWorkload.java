@@ -25,6 +25,7 @@ import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.Seen;
 import dev.docent.core.recipe.ZPaths;
 import dev.docent.simulation.Commit;
+import dev.docent.simulation.Fault;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -136,10 +137,11 @@ final class KitWorkload extends Workload {
           pin.map(ZPaths::name).map(seen.children(NODE)::contains).orElse(true)
               || run.hasBeenMeddledWith(),
           () -> actor + " read ahead of its pin");
+      perhaps(Fault.RECREATED_NODE, () -> sim.operator().recreate(NODE, false));
       return s.connection()
           .thenCompose(
               readOn ->
-                  dawdle(s)
+                  dawdle(actor, s)
                       .thenCompose(
                           v -> {
                             Guard node = pinned.isPresent() ? pinned.get() : seen.versionOnly(NODE);
@@ -160,6 +162,7 @@ final class KitWorkload extends Workload {
       String value = actor.newValue();
       byValue.put(value, new Basis(this, read, held, readOn.isCurrent()));
       Guard[] given = guards.toArray(Guard[]::new);
+      held.forEach(path -> perhaps(Fault.DELETED_NODE, () -> sim.operator().delete(path)));
       return claims ? claim(s, value, given) : set(s, value, given);
     }
 
@@ -182,7 +185,7 @@ final class KitWorkload extends Workload {
                     committed.stat(0).isEmpty() || !metLookAlike.contains(value),
                     () -> value + " overwrote a look-alike, and did not say so");
                 return switch (random.nextInt(3)) {
-                  case 0 -> dawdle(s);
+                  case 0 -> dawdle(actor, s);
                   case 1 -> Futures.discard(s.commit(new Transaction(), given));
                   default -> Futures.done();
                 };
@@ -244,7 +247,9 @@ final class KitWorkload extends Workload {
   }
 
   /** Rests, and perhaps goes on to a request, which must be in the same session. */
-  private CompletableFuture<Void> dawdle(Scope s) {
+  private CompletableFuture<Void> dawdle(Actor actor, Scope s) {
+    perhaps(Fault.CLOSED_SESSION, () -> sim.operator().closeSession(actor.process));
+    perhaps(Fault.LOST_REPLY, () -> actor.process.cutOff(sim.roundTrip()));
     return s.connection()
         .thenCompose(
             before ->
@@ -256,6 +261,13 @@ final class KitWorkload extends Workload {
                             run.check(
                                 after.sessionId() == before.sessionId(),
                                 () -> "a scope slipped into the next session")));
+  }
+
+  /** Has a fault that this seed draws from strike again, now that it would matter. */
+  private void perhaps(Fault fault, Runnable strike) {
+    if (run.isFaulty() && run.hasSuffered(fault) && random.nextInt(4) == 0) {
+      strike.run();
+    }
   }
 
   private Duration moment() {
