@@ -9,7 +9,7 @@ public interface Watched extends Seen, Registration {
   /** What happened to one of the nodes. After a reconnect, it is worked out from a fresh read. */
   record Change(String path, EventType type) {}
 
-  /** If not, the reading is of one state of the tree. */
+  /** Whether a node or the connection has. If not, the reading is of one state of the tree. */
   boolean hasChanged();
 
   /** The first change. Unless it has come, this is a wait for someone else. */

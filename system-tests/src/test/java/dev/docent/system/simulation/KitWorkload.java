@@ -67,6 +67,7 @@ final class KitWorkload extends Workload {
         () -> new Call(actor).make(),
         () -> new Call(actor).make(),
         () -> awaitChange(actor),
+        () -> writeOnOwnTerms(actor),
         () -> stayOnOneConnection(actor),
         () -> cancelAtTheLastMoment(actor));
   }
@@ -167,9 +168,7 @@ final class KitWorkload extends Workload {
     }
 
     CompletableFuture<Void> claim(Scope s, String value, Guard[] given) {
-      NodeOptions options = NodeOptions.ephemeral().withContainerParents();
-      Transaction steps = new Transaction().create(CLAIMS + value, value.getBytes(UTF_8), options);
-      return s.claim("kit", steps, given)
+      return s.claim("kit", claimOf(value), given)
           .thenRun(
               () ->
                   run.check(
@@ -191,6 +190,72 @@ final class KitWorkload extends Workload {
                 };
               });
     }
+  }
+
+  /** Terms that hold on one connection, and are confirmed on the next whenever they are asked. */
+  private static final class Terms implements Grant.Terms {
+    Connection seenOn;
+
+    @Override
+    public Transaction guard() {
+      return new Transaction().check(ZPaths.ROOT);
+    }
+
+    @Override
+    public boolean isConfirmed() {
+      return seenOn.isCurrent();
+    }
+
+    @Override
+    public CompletableFuture<Boolean> confirm(Scope s) {
+      return s.connection().thenAccept(present -> seenOn = present).thenApply(v -> true);
+    }
+
+    @Override
+    public CompletableFuture<?> giveBack(Scope s, Grant.Ending how) {
+      return Futures.done();
+    }
+  }
+
+  private CompletableFuture<?> writeOnOwnTerms(Actor actor) {
+    Terms terms = new Terms();
+    Body<Void> body =
+        s ->
+            terms
+                .confirm(s)
+                .thenCompose(v -> s.whenLeasesLast())
+                .thenCompose(
+                    v -> {
+                      Grant grant = s.grantFor(Duration.ZERO, "kit", NODE, 1, terms);
+                      s.onEnd(grant::release);
+                      return dawdle(actor, s)
+                          .thenCompose(rested -> writeUnder(actor, s, grant, terms));
+                    });
+    return Outcome.allowing(
+        LeaseLostException.class, actor.call("write on own terms", start(actor, body)));
+  }
+
+  private CompletableFuture<Void> writeUnder(Actor actor, Scope s, Grant grant, Terms terms) {
+    Connection stale = terms.isConfirmed() ? null : terms.seenOn;
+    boolean claims = random.nextBoolean();
+    CompletableFuture<?> write =
+        claims
+            ? s.claim("kit", claimOf(actor.newValue()), grant)
+            : s.commit(new Transaction(), grant);
+    boolean lost = random.nextInt(4) == 0;
+    if (lost) {
+      grant.lose("the workload says so");
+    }
+    return write.thenRun(
+        () -> {
+          run.check(!terms.seenOn.equals(stale), () -> actor + " wrote on unconfirmed terms");
+          run.check(!(claims && lost), () -> actor + " carried on from a grant that was lost");
+        });
+  }
+
+  private static Transaction claimOf(String value) {
+    NodeOptions options = NodeOptions.ephemeral().withContainerParents();
+    return new Transaction().create(CLAIMS + value, value.getBytes(UTF_8), options);
   }
 
   private CompletableFuture<?> awaitChange(Actor actor) {

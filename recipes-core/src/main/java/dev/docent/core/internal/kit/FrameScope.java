@@ -145,6 +145,7 @@ record FrameScope(Frame frame) implements Scope {
         .thenCompose(
             watched -> {
               if (watched.hasChanged()) {
+                watched.cancel();
                 return read(query).thenApply(seen -> Optional.of(seen).filter(ready));
               }
               if (ready.test(watched)) {

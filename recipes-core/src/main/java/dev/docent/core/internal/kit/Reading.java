@@ -99,6 +99,10 @@ class Reading implements Seen {
     return new Version(frame, session, connection, path, Optional.of(written));
   }
 
+  final boolean isOnPresentConnection() {
+    return session.connection() == connection;
+  }
+
   final void found(String path, Optional<Node> node) {
     nodes.put(path, node);
     stats.put(path, node.map(Node::stat));

@@ -36,7 +36,7 @@ final class Watching extends Reading implements Watched {
 
   @Override
   public boolean hasChanged() {
-    return changed.isDone();
+    return changed.isDone() || !isOnPresentConnection();
   }
 
   @Override
