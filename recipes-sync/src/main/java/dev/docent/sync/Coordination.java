@@ -1,14 +1,11 @@
 package dev.docent.sync;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.collect.Comparators;
-import com.google.common.collect.Lists;
 import dev.docent.core.ConflictException.Reason;
 import dev.docent.core.DocentException;
-import dev.docent.core.Node;
 import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.RefusedException;
 import dev.docent.core.UnavailableException;
@@ -27,8 +24,6 @@ import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
-import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -128,8 +123,10 @@ final class Coordination {
     return Futures.onConflict(
         write.thenCompose(
             unused -> {
-              onErrorOf(countVotes(s));
-              s.pause(brief).thenRun(() -> watchEveryone(s, nodes));
+              Futures.on(
+                  new Ballot(s, tree, proposal, silent).run(nodes, brief),
+                  this::intend,
+                  this::onError);
               return intent;
             }),
         Reason.NO_NODE,
@@ -140,69 +137,6 @@ final class Coordination {
         });
   }
 
-  /** Votes come at about the same time, so it watches one, and then reads all that are open. */
-  private CompletableFuture<Void> countVotes(Scope s) {
-    if (intent.isDone()) {
-      return Futures.done();
-    }
-    String path = tree.vote(id, silent.last());
-    return s.watch(Query.data(path).ifPresent())
-        .thenCompose(
-            seen -> {
-              Vote vote = seen.node(path).map(Vote::of).orElse(Vote.YES);
-              return switch (vote) {
-                case INVITED -> Futures.discard(seen.next());
-                case PREPARING -> seen.next().thenCompose(changed -> readVotes(s));
-                case YES -> readVotes(s);
-              };
-            })
-        .thenCompose(unused -> countVotes(s));
-  }
-
-  private CompletableFuture<Void> readVotes(Scope s) {
-    List<String> names = List.copyOf(silent);
-    return s.getEach(Lists.transform(names, name -> tree.vote(id, name)))
-        .thenAccept(
-            votes -> {
-              for (int i = 0; i < names.size(); i++) {
-                if (isFinal(votes.get(i))) {
-                  count(names.get(i), votes.get(i));
-                }
-              }
-            });
-  }
-
-  /** For a transaction that takes long: any vote, death or abort is now noticed at once. */
-  private void watchEveryone(Scope s, Map<String, String> nodes) {
-    for (String name : List.copyOf(silent)) {
-      String vote = tree.vote(id, name);
-      onErrorOf(
-          s.until(Query.data(vote).ifPresent(), seen -> isFinal(seen.node(vote)))
-              .thenApply(seen -> seen.node(vote))
-              .applyToEither(
-                  s.untilGone(requireNonNull(nodes.get(name))).thenCompose(gone -> s.get(vote)),
-                  Function.identity())
-              .thenAccept(last -> count(name, last)));
-    }
-    // Before a commit the record changes only when someone aborts, and abort() finds out why.
-    String record = tree.record(id);
-    onErrorOf(
-        s.until(Query.stat(record), seen -> seen.stat(record).map(Stat::getVersion).orElse(1) != 0)
-            .thenRun(() -> intend(Verdict.COORDINATOR_LOST, "its record was changed")));
-  }
-
-  private static boolean isFinal(Optional<Node> vote) {
-    return vote.isEmpty() || Vote.isYes(vote);
-  }
-
-  private void count(String name, Optional<Node> last) {
-    if (!Vote.isYes(last)) {
-      intend(Verdict.PARTICIPANT_LOST, name + " stopped before it voted");
-    } else if (silent.remove(name) && silent.isEmpty()) {
-      intend(Verdict.COMMITTED, "every participant voted yes");
-    }
-  }
-
   /** The votes keep the record from now on, so the coordinator's node goes in the same write. */
   private CompletableFuture<Void> commit(Scope s, Decision decision) {
     return s.commitOwn(tree.decide(proposal, 0, decision).delete(tree.coordinator(id)))
@@ -211,10 +145,6 @@ final class Coordination {
               recorded = true;
               begun = null;
             });
-  }
-
-  private void onErrorOf(CompletableFuture<?> wait) {
-    Futures.on(wait, unused -> {}, this::onError);
   }
 
   private void onTimeUp() {
@@ -237,7 +167,10 @@ final class Coordination {
   }
 
   private void intend(Verdict verdict, String reason) {
-    Decision decision = TransactionRecord.decision(proposal, verdict, reason);
+    intend(TransactionRecord.decision(proposal, verdict, reason));
+  }
+
+  private void intend(Decision decision) {
     if (!intent.isDone() && !decision.committed()) {
       abort = decision;
     }

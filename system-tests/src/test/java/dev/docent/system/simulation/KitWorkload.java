@@ -241,7 +241,7 @@ final class KitWorkload extends Workload {
     CompletableFuture<?> write =
         claims
             ? s.claim("kit", claimOf(actor.newValue()), grant)
-            : s.commit(new Transaction(), grant);
+            : s.commit(new Transaction().check(ZPaths.ROOT), grant);
     boolean lost = random.nextInt(4) == 0;
     if (lost) {
       grant.lose("the workload says so");
