@@ -86,7 +86,7 @@ final class Upkeep {
   /** For a sequential node, the prefix until it has a number. */
   private String path;
 
-  /** Our node when last read. A new session needs it to know an ephemeral one for its own. */
+  /** Our node when last read. */
   private @Nullable NodeId own;
 
   // The data of the last write that was sent, and the last that the node is known to have held.
@@ -191,7 +191,6 @@ final class Upkeep {
       return tend(scope, seen, node);
     }
     presentIn = 0;
-    own = options.mode() == CreateMode.EPHEMERAL ? own : null;
     if (leaving) {
       return end();
     } else if (numbering != null) {
@@ -223,7 +222,10 @@ final class Upkeep {
     }
     // It adopts a lasting node that it finds at its fixed path, but not just to delete it.
     return (numbering == null && !leaving)
-        || (own == null ? Arrays.equals(node.data(), sent) : NodeId.of(node).equals(own));
+        || NodeId.of(node).equals(own)
+        // One that it has made and not yet read, or a copy.
+        || Arrays.equals(node.data(), sent)
+        || Arrays.equals(node.data(), stored);
   }
 
   /** Its owner is no proof, since other members shared that session. */

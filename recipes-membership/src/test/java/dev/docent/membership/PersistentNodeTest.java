@@ -11,6 +11,7 @@ import dev.docent.core.DocentClient;
 import dev.docent.core.Node;
 import dev.docent.core.NodeOptions;
 import dev.docent.core.Nodes;
+import dev.docent.core.Transaction;
 import dev.docent.harness.Ensemble;
 import dev.docent.harness.EnsembleTest;
 import dev.docent.harness.FaultSweep;
@@ -94,6 +95,19 @@ class PersistentNodeTest extends GroupFixture {
                               .filteredOn(name -> name.startsWith("n"))
                               .containsExactly(another.substring(1)));
             });
+  }
+
+  @EnsembleTest
+  void aCopyOfItsSequentialNodeIsStillItsOwn(Ensemble ensemble) throws Exception {
+    DocentClient client = client(ensemble);
+    PersistentNode node = kept(client, "/a/n-", "1", LASTING.sequential());
+    String path = node.getActualPath();
+
+    client.nodes().commit(new Transaction().delete(path).create(path, bytes("1")));
+    node.setData(bytes("2"));
+
+    assertThat(client.nodes().children("/a")).hasSize(1);
+    assertThat(textAt(client.nodes(), path)).isEqualTo("2");
   }
 
   @EnsembleTest(ttlNodes = true)

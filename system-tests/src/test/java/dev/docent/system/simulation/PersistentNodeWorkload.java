@@ -2,9 +2,11 @@ package dev.docent.system.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.docent.core.ConflictException.Reason;
 import dev.docent.core.Node;
 import dev.docent.core.NodeOptions;
 import dev.docent.core.TreeChange;
+import dev.docent.core.recipe.Futures;
 import dev.docent.membership.PersistentNode;
 import dev.docent.simulation.Commit;
 import dev.docent.simulation.Fault;
@@ -56,7 +58,7 @@ final class PersistentNodeWorkload extends Workload {
       return !closed && actor.isOpen();
     }
 
-    /** A restore or a copy brings back a node that it has given up, and rightly knows no more. */
+    /** A restore, or a copy with older data, brings back a node that it rightly does not know. */
     boolean mayHaveStrays() {
       return run.wasRestoredSince(since) || run.hasSuffered(Fault.RECREATED_NODE);
     }
@@ -98,15 +100,24 @@ final class PersistentNodeWorkload extends Workload {
 
   @Override
   Step open(Actor actor) {
-    return actor.oneOf(
-        () -> set(keeperOf(actor)), () -> await(keeperOf(actor)), () -> close(keeperOf(actor)));
+    Step step =
+        actor.oneOf(
+            () -> set(keeperOf(actor)), () -> await(keeperOf(actor)), () -> close(keeperOf(actor)));
+    return () -> Outcome.allowing(this::isNumberTaken, step.take());
   }
 
   @Override
   void verify(Actor actor) {
     run.eventuallyNone(
         "nodes are not in place",
-        () -> keepers.stream().filter(k -> k.isOpen() && !k.isSettled()).toList());
+        () ->
+            keepers.stream()
+                .filter(
+                    k ->
+                        k.isOpen()
+                            && !k.isSettled()
+                            && k.node.problem().filter(this::isNumberTaken).isEmpty())
+                .toList());
   }
 
   @Override
@@ -161,6 +172,11 @@ final class PersistentNodeWorkload extends Workload {
               keeper.closed = true;
               return keeper.actor.finish("close", keeper.node.closeAsync());
             });
+  }
+
+  /** A copied parent counts anew, and ZooKeeper never gets past the number of a copied child. */
+  private boolean isNumberTaken(Throwable error) {
+    return Futures.isConflict(error, Reason.NODE_EXISTS) && run.hasSuffered(Fault.RECREATED_NODE);
   }
 
   private List<Node> nodes() {
