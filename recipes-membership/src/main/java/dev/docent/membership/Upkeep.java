@@ -173,7 +173,7 @@ final class Upkeep {
 
   private CompletableFuture<Void> look(Scope scope, Seats seats) {
     if (numbering != null && path.equals(numbering.prefix)) {
-      return takeNumber(scope, numbering);
+      return takeNumber(scope, seats, numbering);
     }
     Query node = Query.data(path).ifPresent();
     CompletableFuture<Watched> read = scope.watch(inDoubt ? node.latest() : node);
@@ -195,6 +195,7 @@ final class Upkeep {
       return end();
     } else if (numbering != null) {
       // Its old number again would jump a line, and could block a parent whose count began anew.
+      vacateSeat();
       path = numbering.prefix;
       return Futures.done();
     } else if (node != null && !isOldOwn(seen)) {
@@ -204,10 +205,8 @@ final class Upkeep {
       CompletableFuture<?> changed =
           node != null ? seen.next() : scope.watch(Query.stat(path)).thenCompose(this::created);
       return Futures.discard(anyOf(changed, scope.next(seated.vacated), scope.next(wishes)));
-    } else if (options.mode().isEphemeral()) {
-      seats.byPath.put(path, this);
-      seatedIn = seats;
     }
+    takeSeat(seats);
     Transaction steps = node == null ? new Transaction() : new Transaction().delete(path);
     return write(scope, seen, steps.create(path, send(), options));
   }
@@ -216,7 +215,7 @@ final class Upkeep {
     boolean ephemeral = options.mode().isEphemeral();
     if (node.stat().getEphemeralOwner() != (ephemeral ? recipes.sessionId() : 0)) {
       return false;
-    } else if (ephemeral && numbering == null) {
+    } else if (ephemeral) {
       // Not always the latest node that we made: a restore can bring back one from before.
       return equals(seated);
     }
@@ -241,7 +240,7 @@ final class Upkeep {
     return seen.stat(path).isPresent() ? Futures.done() : Futures.discard(seen.next());
   }
 
-  private CompletableFuture<Void> takeNumber(Scope scope, Numbering numbering) {
+  private CompletableFuture<Void> takeNumber(Scope scope, Seats seats, Numbering numbering) {
     return numbering
         .findLost(scope)
         .thenCompose(
@@ -253,6 +252,7 @@ final class Upkeep {
             numbered -> {
               if (numbered.isPresent()) {
                 path = numbered.get();
+                takeSeat(seats);
                 onStored();
               } else if (leaving && !numbering.isInDoubt()) {
                 end();
@@ -365,11 +365,22 @@ final class Upkeep {
                         : scope.until(Query.stat(path), gone)));
   }
 
-  private CompletableFuture<Void> end() {
-    steps.cancel();
+  private void takeSeat(Seats seats) {
+    if (options.mode().isEphemeral()) {
+      seats.byPath.put(path, this);
+      seatedIn = seats;
+    }
+  }
+
+  private void vacateSeat() {
     if (seatedIn != null && seatedIn.byPath.remove(path, this)) {
       vacated.fire(this);
     }
+  }
+
+  private CompletableFuture<Void> end() {
+    steps.cancel();
+    vacateSeat();
     listener.onEnd();
     return Futures.done();
   }
