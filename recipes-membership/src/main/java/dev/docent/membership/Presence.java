@@ -2,6 +2,7 @@ package dev.docent.membership;
 
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.docent.core.ConflictException;
 import dev.docent.core.DocentException;
@@ -83,9 +84,19 @@ final class Presence implements Upkeep.Listener {
         });
   }
 
-  /** Completes with its path once it has been in place, unless a problem comes first. */
+  /** Completes with its path once it has been in place, unless it is refused first. */
   Operation<String> firstPlaced() {
-    return recipes.operation("create " + path, this::firstPlaced).withoutDeadline();
+    return recipes
+        .operation(
+            "create " + path,
+            scope -> {
+              CompletableFuture<String> placed = firstPlaced(scope);
+              if (!placed.isDone() && problem != null) {
+                upkeep.want(wanted()); // Tries again now, since the problem may have passed.
+              }
+              return placed;
+            })
+        .withoutDeadline();
   }
 
   /**
@@ -206,10 +217,14 @@ final class Presence implements Upkeep.Listener {
     checkState(started && !upkeep.isLeaving(), "%s is not started, or is closed.", path);
     if (lastPath != null) {
       return completedFuture(lastPath);
-    } else if (problem instanceof RefusedException || problem instanceof ConflictException) {
-      throw problem;
     }
-    return call.next(outcomes).thenCompose(outcome -> firstPlaced(call));
+    return call.next(outcomes)
+        .thenApply(outcome -> outcome.orElse(null))
+        .thenCompose(
+            error ->
+                error instanceof RefusedException || error instanceof ConflictException
+                    ? failedFuture(error)
+                    : firstPlaced(call));
   }
 
   private CompletableFuture<Void> want(Scope call, byte[] data) {
