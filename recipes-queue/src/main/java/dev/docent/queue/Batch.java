@@ -30,7 +30,8 @@ public final class Batch<T> implements Iterable<Claim<T>>, AutoCloseable {
   }
 
   static <T> Batch<T> taken(QueueContext queue, List<ItemClaim<T>> claims) {
-    return new Batch<>(claims, new TakenTogether<>(queue, claims));
+    return new Batch<>(
+        claims, new TakenTogether(queue, claims.stream().map(claim -> claim.settlement).toList()));
   }
 
   public List<Claim<T>> claims() {

@@ -11,6 +11,7 @@ import dev.docent.core.NodeOptions;
 import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.RefusedException;
 import dev.docent.core.Transaction;
+import dev.docent.core.recipe.Committed;
 import dev.docent.core.recipe.Connection;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Scope;
@@ -28,25 +29,9 @@ final class Claiming {
   /**
    * An item whose claim node this session owns.
    *
-   * @param claims the parent of that node
-   * @param version the item's
    * @param envelope counts this attempt; null if someone deleted the item's node
    */
-  record Won(
-      String claims, LogSegment segment, int index, int version, @Nullable Envelope envelope) {
-    String name() {
-      return QueueTree.claimName(segment, index, version);
-    }
-
-    String node() {
-      return nodeAt(version);
-    }
-
-    /** The claim node that goes with another version of the item. */
-    String nodeAt(int otherVersion) {
-      return claims + "/" + QueueTree.claimName(segment, index, otherVersion);
-    }
-  }
+  record Won(Slot slot, @Nullable Envelope envelope) {}
 
   record Result(List<Won> items, long token, Connection madeOn) {}
 
@@ -80,8 +65,9 @@ final class Claiming {
    * It needs no receipt, so a lost race does not hold up the session's other writes.
    *
    * @param steady whether the next claim will probably carry on from this one
+   * @param rider if one is waiting, its acknowledgement shares the transaction
    */
-  CompletableFuture<Result> commit(ReadAhead<?> readAhead, boolean steady) {
+  CompletableFuture<Result> commit(ReadAhead<?> readAhead, boolean steady, Rider rider) {
     if (!on.isCurrent()) {
       return failedFuture(new ConflictException(Reason.BAD_VERSION, claims, 0));
     }
@@ -89,7 +75,7 @@ final class Claiming {
     unread.stream().filter(readAhead::has).forEach(steps::check);
     CompletableFuture<Long> token =
         Futures.recover(
-            scope.send(steps).thenApply(done -> done.stat(0).orElseThrow().getMzxid()),
+            rider.sendWith(steps, on).orElseGet(() -> scope.send(steps)).thenApply(this::tokenIn),
             OutcomeUnknownException.class,
             lost -> undoLaterIfRefused(findToken()));
     CompletableFuture<List<Optional<Node>>> read = readAhead.read(scope, unread, last, steady);
@@ -103,6 +89,12 @@ final class Claiming {
                         undoLaterIfRefused(undo(scope))
                             .exceptionally(failed -> null)
                             .thenCompose(undone -> failedFuture(error))));
+  }
+
+  private long tokenIn(Committed done) {
+    return done.stat(0)
+        .orElseThrow(() -> new OutcomeUnknownException("The reply was lost."))
+        .getMzxid();
   }
 
   /** Spares the items an attempt, unless another consumer has since claimed behind them. */
@@ -141,17 +133,11 @@ final class Claiming {
   }
 
   private void addReturned(LogSegment segment, Node item) {
-    int index = LogSegment.numberOf(item.path());
+    Slot earlier = new Slot(claims, segment, LogSegment.numberOf(item.path()), item.version());
     Envelope envelope = Envelope.redelivered(item);
-    Won won = new Won(claims, segment, index, item.version() + 1, envelope);
-    // Creating the last attempt's claim proves that it has gone.
-    String previous = won.nodeAt(item.version());
-    steps
-        .set(item.path(), envelope.bytes(), item.version())
-        .create(previous, new byte[0])
-        .delete(previous);
-    undo.set(item.path(), envelope.refunded().bytes(), won.version);
-    add(won);
+    steps.set(item.path(), envelope.bytes(), item.version()).addAll(earlier.vacancy());
+    undo.set(item.path(), envelope.refunded().bytes(), item.version() + 1);
+    add(new Won(earlier.next(), envelope));
   }
 
   private void addFresh(Offer offer) {
@@ -163,14 +149,14 @@ final class Claiming {
     }
     for (int index = offer.cursor() + 1; index <= end; index++) {
       unread.add(offer.segment().entry(index));
-      add(new Won(claims, offer.segment(), index, 0, null));
+      add(new Won(new Slot(claims, offer.segment(), index, 0), null));
     }
   }
 
   private void add(Won item) {
     items.add(item);
-    steps.create(item.node(), owner, NodeOptions.ephemeral());
-    undo.delete(item.node());
+    steps.create(item.slot.claim(), owner, NodeOptions.ephemeral());
+    undo.delete(item.slot.claim());
   }
 
   /** The reply was lost, but a claim node tells whether the transaction landed, and its zxid. */
@@ -187,7 +173,8 @@ final class Claiming {
 
   private CompletableFuture<List<Node>> readOwn(Scope in) {
     return in.catchUp()
-        .thenCompose(unused -> LogSegment.read(in, Lists.transform(items, Won::node)))
+        .thenCompose(
+            unused -> LogSegment.read(in, Lists.transform(items, item -> item.slot.claim())))
         .thenApply(
             nodes ->
                 nodes.stream()
@@ -198,19 +185,12 @@ final class Claiming {
 
   private List<Won> withPayloads(List<Optional<Node>> nodes) {
     Iterator<Optional<Node>> fresh = nodes.iterator();
-    List<Won> whole = new ArrayList<>(items.size());
-    for (Won item : items) {
-      whole.add(
-          item.envelope != null
-              ? item
-              : new Won(claims, item.segment, item.index, 0, firstDelivery(fresh.next())));
-    }
-    return whole;
+    return items.stream()
+        .map(item -> item.envelope != null ? item : new Won(item.slot, firstDelivery(fresh.next())))
+        .toList();
   }
 
   private static @Nullable Envelope firstDelivery(Optional<Node> item) {
-    return item.map(Envelope::parse)
-        .map(e -> new Envelope(e.attempts() + 1, e.priority(), e.cause(), e.source()))
-        .orElse(null);
+    return item.map(Envelope::parse).map(e -> e.after(e.attempts() + 1, e.cause())).orElse(null);
   }
 }

@@ -1,5 +1,6 @@
 package dev.docent.queue;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -50,9 +51,9 @@ final class Delivery<T> {
       if (won.envelope() == null) {
         writeOff(OwnClaim.of(result, won), result.madeOn());
       } else {
-        ItemClaim<T> claim = ItemClaim.grant(scope, queue, result, won, waited);
-        held.add(claim);
-        claims.add(claim);
+        Settlement settlement = new Settlement(scope, queue, result, won, waited);
+        held.add(settlement);
+        claims.add(new ItemClaim<>(queue, settlement));
       }
     }
     return decode(claims)
@@ -65,14 +66,15 @@ final class Delivery<T> {
   private CompletableFuture<?> refundRest(List<ItemClaim<T>> claims) {
     return Futures.all(
         claims.stream()
-            .filter(claim -> claim.isUndecided() && !claim.wasHandedOut())
-            .map(claim -> claim.refund().exceptionally(error -> null))
+            .filter(claim -> claim.settlement.isUndecided() && !claim.settlement.wasHandedOut())
+            .map(claim -> claim.settlement.refund().exceptionally(error -> null))
             .toList());
   }
 
   /** Completes with the codec's error for each claim, if it had one. */
   private CompletableFuture<List<Optional<String>>> decode(List<ItemClaim<T>> claims) {
-    return claims.stream().allMatch(claim -> claim.adopt(readAhead.valueOf(claim.itemPath())))
+    return claims.stream()
+            .allMatch(claim -> claim.adopt(readAhead.valueOf(claim.settlement.slot.item())))
         ? completedFuture(Collections.nCopies(claims.size(), Optional.empty()))
         : queue.recipes.offLoop(() -> claims.stream().map(claim -> claim.decode(codec)).toList());
   }
@@ -87,30 +89,30 @@ final class Delivery<T> {
   private CompletableFuture<Void> handOut(
       List<ItemClaim<T>> claims, List<Optional<String>> faults) {
     List<ItemClaim<T>> good = new ArrayList<>();
-    Map<ItemClaim<T>, Body<Void>> bad = new LinkedHashMap<>();
+    Map<Settlement, Body<Void>> bad = new LinkedHashMap<>();
     for (int i = 0; i < claims.size(); i++) {
-      ItemClaim<T> claim = claims.get(i);
+      Settlement claim = claims.get(i).settlement;
       Optional<String> fault = faults.get(i);
       if (claim.isSpent()) {
         bad.put(claim, scope -> claim.bury(scope, claim.lastCause()));
       } else if (fault.isPresent()) {
         bad.put(claim, scope -> passOn(scope, claim, fault.get()));
       } else {
-        good.add(claim);
+        good.add(claims.get(i));
       }
     }
     return Futures.forEach(
-            bad.entrySet(),
-            entry -> {
-              ItemClaim<T> claim = entry.getKey();
-              return unlessLost(claim.inBackground(entry.getValue(), WAIT_FOR_ROOM, claim::refund));
-            })
-        .thenCompose(unused -> takes.serve(good, claim -> unlessLost(claim.refund())));
+            bad.keySet(),
+            claim ->
+                unlessLost(
+                    claim.inBackground(
+                        requireNonNull(bad.get(claim)), WAIT_FOR_ROOM, claim::refund)))
+        .thenCompose(unused -> takes.serve(good, claim -> unlessLost(claim.settlement.refund())));
   }
 
-  private CompletableFuture<Void> passOn(Scope scope, ItemClaim<T> claim, String error) {
-    Undecodables.Verdict verdict = undecodables.judge(claim.envelope(), error);
-    Envelope unused = claim.envelope().after(claim.attempt() - 1, verdict.cause());
+  private CompletableFuture<Void> passOn(Scope scope, Settlement claim, String error) {
+    Undecodables.Verdict verdict = undecodables.judge(claim.envelope, error);
+    Envelope unused = claim.envelope.after(claim.envelope.attempts() - 1, verdict.cause());
     return verdict
         .delay()
         .map(delay -> claim.putOff(scope, unused, delay))

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.docent.core.Codec;
 import dev.docent.core.ConflictException;
+import dev.docent.core.Transaction;
 import dev.docent.core.recipe.Connection;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Pump;
@@ -54,6 +55,8 @@ final class Dispenser<T> {
   private final ReadAhead<T> readAhead;
   private final Takes<T> takes;
   private final Delivery<T> delivery;
+  private final Rider rider = new Rider();
+  private CompletableFuture<Void> running = Futures.done();
   private @Nullable Recollection memory;
   private @Nullable Attempt attempt;
   private CompletableFuture<?> refunds = Futures.done();
@@ -66,7 +69,7 @@ final class Dispenser<T> {
     readAhead = new ReadAhead<>(codec);
     takes = new Takes<>(queue);
     nextMark = queue.recipes.random().nextLong();
-    pump = new Pump(queue.recipes.loop(), this::round, this::onFailure);
+    pump = new Pump(queue.recipes.loop(), this::runRound, this::onFailure);
     standby = new Standby(queue.recipes, queue.tree.idleConsumers(), pump::poke);
     HeldClaims held = new HeldClaims(queue.recipes);
     runway = new Runway(queue, held);
@@ -80,12 +83,24 @@ final class Dispenser<T> {
     return result;
   }
 
+  /** Commits an acknowledgement, with the next claim unless that could keep it waiting. */
+  CompletableFuture<?> commitWithNextClaim(Scope scope, Connection on, Transaction steps) {
+    if (!running.isDone() || !refunds.isDone()) {
+      return scope.commitOwn(steps, on);
+    }
+    CompletableFuture<?> result = rider.board(scope, on, steps);
+    pump.poke();
+    return result;
+  }
+
   /** Takes back claims that never reached their caller. Later takes wait, to keep the order. */
   void refund(List<ItemClaim<T>> claims) {
     for (ItemClaim<T> claim : claims) {
-      if (claim.isUndecided()) {
+      if (claim.settlement.isUndecided()) {
         runway.clear();
-        refunds = CompletableFuture.allOf(refunds, claim.refund()).exceptionally(error -> null);
+        refunds =
+            CompletableFuture.allOf(refunds, claim.settlement.refund())
+                .exceptionally(error -> null);
       }
     }
   }
@@ -93,6 +108,11 @@ final class Dispenser<T> {
   /** Completes once the claim now on its way, if any, is dealt with or out of touch. */
   CompletableFuture<Void> afterAttempt() {
     return attempt == null ? Futures.done() : attempt.scope.whileConnected(attempt.over);
+  }
+
+  private CompletableFuture<Void> runRound() {
+    running = Futures.attempt(this::round).whenComplete((unused, error) -> rider.sendAlone());
+    return running;
   }
 
   private CompletableFuture<Void> round() {
@@ -223,7 +243,7 @@ final class Dispenser<T> {
         (queue.recipes.clientName() + " " + Long.toHexString(nextMark++)).getBytes(UTF_8);
     CompletableFuture<Void> over =
         new Claiming(round.header.claims(), round.scope, round.on, owner, offers)
-            .commit(readAhead, runway.isLaid())
+            .commit(readAhead, runway.isLaid(), rider)
             .handle(
                 (result, error) -> {
                   pump.poke();

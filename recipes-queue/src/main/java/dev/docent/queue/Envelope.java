@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Ascii;
 import dev.docent.core.Node;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -51,6 +52,10 @@ record Envelope(int attempts, int priority, String cause, ByteBuffer source) {
   Envelope after(int attempts, String cause) {
     String oneLine = Ascii.truncate(cause, MAX_CAUSE, "...").replace('\n', ' ');
     return new Envelope(attempts, priority, oneLine, source);
+  }
+
+  Optional<String> failure() {
+    return Optional.of(cause).filter(text -> !text.isEmpty());
   }
 
   /** As it was before this attempt. */

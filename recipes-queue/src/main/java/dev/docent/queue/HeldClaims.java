@@ -13,9 +13,9 @@ final class HeldClaims {
   private static final Duration SWEEP = Duration.ofMillis(500);
 
   private final Recipes recipes;
-  private final Set<ItemClaim<?>> all = new HashSet<>();
-  private Set<ItemClaim<?>> young = new LinkedHashSet<>();
-  private Set<ItemClaim<?>> older = new LinkedHashSet<>();
+  private final Set<Settlement> all = new HashSet<>();
+  private Set<Settlement> young = new LinkedHashSet<>();
+  private Set<Settlement> older = new LinkedHashSet<>();
   private boolean sweeping;
   private int returned;
 
@@ -25,7 +25,7 @@ final class HeldClaims {
 
   /** Whether these are all the claims, given how many the present connection has just shown. */
   boolean areAll(int count) {
-    return all.size() == count && all.stream().allMatch(ItemClaim::isConfirmed);
+    return all.size() == count && all.stream().allMatch(Settlement::isConfirmed);
   }
 
   /** A number that changes whenever a claim ends unacknowledged. */
@@ -33,7 +33,7 @@ final class HeldClaims {
     return returned;
   }
 
-  void add(ItemClaim<?> claim) {
+  void add(Settlement claim) {
     claim.onEnd(() -> remove(claim));
     all.add(claim);
     young.add(claim);
@@ -42,7 +42,7 @@ final class HeldClaims {
     }
   }
 
-  private void remove(ItemClaim<?> claim) {
+  private void remove(Settlement claim) {
     returned += claim.wasAcknowledged() ? 0 : 1;
     all.remove(claim);
     young.remove(claim);
@@ -55,7 +55,7 @@ final class HeldClaims {
         SWEEP,
         () -> {
           sweeping = false;
-          List.copyOf(older).forEach(ItemClaim::watch);
+          List.copyOf(older).forEach(Settlement::watch);
           older = young;
           young = new LinkedHashSet<>();
           if (!older.isEmpty()) {

@@ -1,193 +1,35 @@
 package dev.docent.queue;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.docent.core.Codec;
-import dev.docent.core.ConflictException;
-import dev.docent.core.NodeOptions;
-import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.Transaction;
-import dev.docent.core.UnavailableException;
 import dev.docent.core.recipe.Body;
 import dev.docent.core.recipe.ForwardingLease;
-import dev.docent.core.recipe.Futures;
-import dev.docent.core.recipe.Grant;
 import dev.docent.core.recipe.Operation;
-import dev.docent.core.recipe.QuotaUsedUp;
-import dev.docent.core.recipe.Registration;
-import dev.docent.core.recipe.Scope;
-import dev.docent.core.recipe.parts.SegmentedLog;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link Claim}: an ephemeral node under {@code claims}, and the ways of ending it. */
+/**
+ * A {@link Claim} as its holder sees it: the decoded item, and each form of a {@link Settlement}.
+ */
 final class ItemClaim<T> extends ForwardingLease implements Claim<T> {
-  private static final String UNACKNOWLEDGED = "its consumer did not acknowledge it";
-
+  final Settlement settlement;
   private final QueueContext queue;
-  private final Claiming.Won won;
-  private final Envelope envelope;
-  private final OwnClaim node;
-  private final Scope madeIn;
   private volatile @Nullable T item;
 
-  /** The last write that tries to end this claim. The next one, and giving back, wait for it. */
-  private CompletableFuture<?> settling = Futures.done();
-
-  private @Nullable Scope settler;
-  private Registration lift = Registration.NONE;
-  private boolean handedOut;
-  private boolean closed;
-  private boolean settled;
-  private boolean acknowledged;
-  private boolean itemWasDeleted;
-
-  private ItemClaim(
-      Scope madeIn, QueueContext queue, Claiming.Won won, OwnClaim node, Grant grant) {
-    super(grant);
-    this.madeIn = madeIn;
+  ItemClaim(QueueContext queue, Settlement settlement) {
+    super(settlement.grant);
     this.queue = queue;
-    this.won = won;
-    this.node = node;
-    envelope = requireNonNull(won.envelope());
-    node.letGoBy(
-        (scope, how) -> settled ? Futures.done() : settling.thenCompose(over -> letGo(scope, how)));
-    grant.onEnd(how -> closed = how == Grant.Ending.RELEASED);
-  }
-
-  static <T> ItemClaim<T> grant(
-      Scope scope, QueueContext queue, Claiming.Result claimed, Claiming.Won won, Duration waited) {
-    long token = claimed.token();
-    OwnClaim node = OwnClaim.of(claimed, won);
-    Grant grant = scope.grantFor(waited, "queue", won.segment().entry(won.index()), token, node);
-    return new ItemClaim<>(scope, queue, won, node, grant);
-  }
-
-  /** Removes the items of claims of one queue, and commits the steps, in one transaction. */
-  static CompletableFuture<Void> acknowledge(
-      Scope scope, List<? extends ItemClaim<?>> some, Transaction alongside) {
-    List<ItemClaim<?>> claims = List.copyOf(some);
-    ItemClaim<?> any = claims.get(0);
-    Transaction steps = new Transaction();
-    claims.forEach(claim -> steps.delete(claim.node.path).delete(claim.itemPath()));
-    Tally.REMOVED.raise(any.queue.tree, steps, claims.size());
-    return settle(
-        scope,
-        claims,
-        steps.size(),
-        (sending, on) ->
-            sending
-                .commitOwn(steps, alongside, on)
-                .thenRun(() -> claims.forEach(claim -> claim.acknowledged = true)));
-  }
-
-  /**
-   * Ends claims by a write that begins by deleting each one's node and then its item, or rewriting
-   * that.
-   *
-   * @param own how many of the write's steps are the queue's rather than the user's
-   */
-  private static CompletableFuture<Void> settle(
-      Scope scope, List<? extends ItemClaim<?>> claims, int own, OwnClaim.Write write) {
-    CompletableFuture<Void> outcome = new CompletableFuture<>();
-    CompletableFuture<?> over = outcome.exceptionally(error -> null);
-    List<CompletableFuture<?>> earlier = new ArrayList<>();
-    List<OwnClaim> nodes = new ArrayList<>();
-    for (ItemClaim<?> claim : claims) {
-      if (!claim.isValid()) {
-        return failedFuture(claim.grant().lostError());
-      }
-    }
-    scope.joinSessionOf(claims.get(0).grant());
-    for (ItemClaim<?> claim : claims) {
-      earlier.add(claim.settling);
-      nodes.add(claim.node);
-      claim.settling = over;
-      claim.settler = scope;
-    }
-    Futures.on(
-        CompletableFuture.allOf(earlier.toArray(CompletableFuture<?>[]::new))
-            .thenCompose(unused -> OwnClaim.write(scope, nodes, write)),
-        unused -> {
-          for (ItemClaim<?> claim : claims) {
-            claim.settled = true;
-            claim.giveBack();
-          }
-          outcome.complete(null);
-        },
-        error -> outcome.completeExceptionally(explain(error, claims, own)));
-    return outcome;
-  }
-
-  private CompletableFuture<Void> settle(Scope scope, OwnClaim.Write write) {
-    return settle(scope, List.of(this), Integer.MAX_VALUE, write);
-  }
-
-  private static Throwable explain(Throwable error, List<? extends ItemClaim<?>> claims, int own) {
-    if (error instanceof UnavailableException && !claims.get(0).isValid()) {
-      return claims.get(0).grant().lostError();
-    }
-    if (!(error instanceof ConflictException conflict)) {
-      return error;
-    }
-    if (conflict.step() >= own) {
-      return new ConflictException(conflict.reason(), conflict.path(), conflict.step() - own);
-    }
-    ItemClaim<?> culprit = claims.get(Math.min(conflict.step() / 2, claims.size() - 1));
-    culprit.itemWasDeleted = conflict.path().equals(culprit.itemPath());
-    culprit.grant().lose(conflict.path() + " was deleted");
-    return culprit.grant().lostError();
-  }
-
-  /** Whether its node has been seen on the present connection. */
-  boolean isConfirmed() {
-    return node.isConfirmed();
-  }
-
-  void handOut() {
-    handedOut = true;
-  }
-
-  boolean wasHandedOut() {
-    return handedOut;
-  }
-
-  /** Whether its holder has yet to settle or close it. It may have been lost. */
-  boolean isUndecided() {
-    return !closed && !settled && settling.isDone();
-  }
-
-  /** Completes once it is known what became of a settlement whose caller gave up on it. */
-  CompletableFuture<?> afterDoubt() {
-    return settler != null && settler.isOver() ? settling : Futures.done();
-  }
-
-  boolean wasAcknowledged() {
-    return acknowledged;
-  }
-
-  Envelope envelope() {
-    return envelope;
-  }
-
-  /** Whether the item came back from its last attempt. */
-  boolean isSpent() {
-    return attempt() > queue.options.maxAttempts();
+    this.settlement = settlement;
   }
 
   /** Whether this is the last attempt at an item that may be what stops its consumers. */
   boolean isSuspect() {
-    return attempt() > 1 && isLastAttempt() && won.version() > 0;
-  }
-
-  String lastCause() {
-    return lastFailure().orElse(UNACKNOWLEDGED);
+    return attempt() > 1 && settlement.isLastAttempt() && settlement.slot.version() > 0;
   }
 
   /** Takes a value that was decoded ahead of time, and returns whether there was one. */
@@ -199,160 +41,14 @@ final class ItemClaim<T> extends ForwardingLease implements Claim<T> {
   /** Off the loop. Returns the codec's error, if it had one. */
   Optional<String> decode(Codec<T> codec) {
     try {
-      if (!isSpent()) {
-        item = requireNonNull(codec.decode(envelope.payload()), "The codec returned null");
+      if (!settlement.isSpent()) {
+        item =
+            requireNonNull(codec.decode(settlement.envelope.payload()), "The codec returned null");
       }
       return Optional.empty();
     } catch (RuntimeException | StackOverflowError | LinkageError e) {
       return Optional.of(e.toString());
     }
-  }
-
-  /** Loses the claim if someone deletes its node. */
-  void watch() {
-    if (!settled && isValid()) {
-      Body<Void> watch =
-          scope ->
-              node.whenGone(scope)
-                  .thenCompose(gone -> settling)
-                  .thenRun(() -> grant().lose("its node was deleted"));
-      onEnd(queue.recipes.repeat(watch, refused -> {})::cancel);
-    }
-  }
-
-  void onEnd(Runnable action) {
-    grant().onEnd(how -> action.run());
-  }
-
-  /** Closes the claim, on the loop. */
-  CompletableFuture<Void> giveBack() {
-    return grant().release();
-  }
-
-  /** Completes as the work does, or as soon as the claim's session has no connection. */
-  CompletableFuture<Void> whileConnected(CompletableFuture<?> work) {
-    return madeIn.whileConnected(work);
-  }
-
-  /** Gives back an item that nobody received, without using up an attempt. */
-  CompletableFuture<Void> refund() {
-    return inBackground(scope -> putBack(scope, envelope.refunded()));
-  }
-
-  CompletableFuture<Void> bury(Scope scope, String cause) {
-    return settle(scope, burial(cause));
-  }
-
-  /** Settles the claim with no deadline, and releases it if that fails. */
-  CompletableFuture<Void> inBackground(Body<Void> settlement) {
-    return inBackground(settlement, Duration.ZERO, this::giveBack);
-  }
-
-  /**
-   * As {@link #inBackground(Body)}. If a quota leaves no room to move the item, the claim keeps it
-   * out of the way of the others for a while, and is then ended in another way.
-   */
-  CompletableFuture<Void> inBackground(
-      Body<Void> settlement, Duration keepFor, Runnable otherwise) {
-    return queue
-        .recipes
-        .run(settlement)
-        .exceptionallyCompose(
-            error -> {
-              if (Futures.cause(error) instanceof QuotaUsedUp) {
-                queue.recipes.schedule(keepFor, otherwise);
-                return Futures.done();
-              }
-              giveBack();
-              return failedFuture(error);
-            });
-  }
-
-  CompletableFuture<Void> fail(Scope scope, Duration delay, String cause) {
-    return isLastAttempt()
-        ? bury(scope, cause)
-        : putOff(scope, envelope.after(attempt(), cause), delay);
-  }
-
-  CompletableFuture<Void> putOff(Scope scope, Envelope rewritten, Duration delay) {
-    if (delay.isZero()) {
-      return putBack(scope, rewritten);
-    } else if (queue.isStrict()) {
-      return holdBack(scope, rewritten, delay);
-    }
-    Instant now = queue.now();
-    SegmentedLog lane = queue.tree.lane(envelope.priority(), now.plus(delay), now);
-    return settle(scope, (sending, on) -> lane.append(sending, on, removal(), rewritten.bytes()));
-  }
-
-  private CompletableFuture<Void> putBack(Scope scope, Envelope rewritten) {
-    return settle(scope, (sending, on) -> sending.commitOwn(rewriting(rewritten), on));
-  }
-
-  /** Swaps the claim's node for one that holds up the queue until the delay has passed. */
-  private CompletableFuture<Void> holdBack(Scope scope, Envelope rewritten, Duration delay) {
-    String hold = won.nodeAt(won.version() + 1);
-    Transaction steps = rewriting(rewritten).create(hold, new byte[0], NodeOptions.ephemeral());
-    return settle(
-        scope,
-        (sending, on) -> {
-          // If the swap did not land, the item's next claim has that name. A claim has data.
-          OwnClaim held = new OwnClaim(hold, found -> found.data().length == 0, on);
-          return sending
-              .commitOwn(steps, on)
-              .whenComplete(
-                  (swapped, error) -> {
-                    if (error == null) {
-                      lift.cancel(); // That of an earlier try, which evidently did not land.
-                    }
-                    if (error == null || Futures.cause(error) instanceof OutcomeUnknownException) {
-                      lift =
-                          queue.recipes.schedule(delay, () -> held.remove(queue.recipes, grant()));
-                    }
-                  });
-        });
-  }
-
-  private Transaction rewriting(Envelope rewritten) {
-    return new Transaction().delete(node.path).set(itemPath(), rewritten.bytes());
-  }
-
-  private OwnClaim.Write burial(String cause) {
-    // An item that came back from its last attempt is claimed once more, only to be moved.
-    int delivered = isSpent() ? attempt() - 1 : attempt();
-    Transaction steps = Tally.BURIED.raise(queue.tree, removal(), 1);
-    byte[] letter = envelope.after(delivered, cause).bytes();
-    return (scope, on) -> queue.tree.dead().append(scope, on, steps, letter);
-  }
-
-  private Transaction removal() {
-    return new Transaction().delete(node.path).delete(itemPath());
-  }
-
-  private boolean isLastAttempt() {
-    return attempt() >= queue.options.maxAttempts();
-  }
-
-  String itemPath() {
-    return won.segment().entry(won.index());
-  }
-
-  private CompletableFuture<Void> letGo(Scope scope, Grant.Ending how) {
-    if (settled) {
-      return Futures.done();
-    } else if (itemWasDeleted) {
-      Transaction writeOff =
-          Tally.REMOVED.raise(queue.tree, new Transaction().delete(node.path), 1);
-      return letGoBy(scope, (sending, on) -> sending.commitOwn(writeOff, on));
-    }
-    return how == Grant.Ending.LOST || !handedOut || !isLastAttempt()
-        ? node.remove(queue.recipes, grant())
-        : letGoBy(scope, burial(lastCause()));
-  }
-
-  private CompletableFuture<Void> letGoBy(Scope scope, OwnClaim.Write write) {
-    return OwnClaim.write(scope, List.of(node), write)
-        .exceptionallyCompose(error -> node.remove(queue.recipes, grant()));
   }
 
   @Override
@@ -362,12 +58,12 @@ final class ItemClaim<T> extends ForwardingLease implements Claim<T> {
 
   @Override
   public int attempt() {
-    return envelope.attempts();
+    return settlement.envelope.attempts();
   }
 
   @Override
   public Optional<String> lastFailure() {
-    return Optional.of(envelope.cause()).filter(cause -> !cause.isEmpty());
+    return settlement.envelope.failure();
   }
 
   @Override
@@ -402,18 +98,19 @@ final class ItemClaim<T> extends ForwardingLease implements Claim<T> {
 
   private Operation<Void> acknowledgement(Transaction alongside) {
     Transaction copy = new Transaction().addAll(alongside);
-    return operation("acknowledge", scope -> acknowledge(scope, List.of(this), copy));
+    return operation(
+        "acknowledge", scope -> Settlement.acknowledge(scope, List.of(settlement), copy));
   }
 
   private Operation<Void> retry(Duration delay, String cause) {
     Duration checked = QueueTree.checkDelay(delay);
     requireNonNull(cause, "cause");
-    return operation("give back", scope -> fail(scope, checked, cause));
+    return operation("give back", scope -> settlement.fail(scope, checked, cause));
   }
 
   private Operation<Void> rejection(String cause) {
     requireNonNull(cause, "cause");
-    return operation("reject", scope -> bury(scope, cause));
+    return operation("reject", scope -> settlement.bury(scope, cause));
   }
 
   private Operation<Void> operation(String verb, Body<Void> body) {

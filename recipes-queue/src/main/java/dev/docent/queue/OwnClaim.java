@@ -39,7 +39,8 @@ final class OwnClaim implements Grant.Terms {
 
   static OwnClaim of(Claiming.Result claimed, Claiming.Won won) {
     long token = claimed.token();
-    return new OwnClaim(won.node(), node -> node.stat().getCzxid() == token, claimed.madeOn());
+    return new OwnClaim(
+        won.slot().claim(), node -> node.stat().getCzxid() == token, claimed.madeOn());
   }
 
   /**

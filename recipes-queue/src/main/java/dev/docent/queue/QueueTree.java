@@ -123,11 +123,6 @@ record QueueTree(String path) {
     return appended == segment.size() || !ZPaths.parent(segment.path()).equals(items());
   }
 
-  /** The name of a claim. It is never reused, since each redelivery raises the item's version. */
-  static String claimName(LogSegment segment, int index, int version) {
-    return segment.id() + "-" + index + "-" + version;
-  }
-
   /** Whether one of those names is that of a claim on the item, at any version. */
   static boolean isClaimed(NavigableSet<String> claims, LogSegment segment, int index) {
     return !startingWith(claims, segment.id() + "-" + index + "-").isEmpty();

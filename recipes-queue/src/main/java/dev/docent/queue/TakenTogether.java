@@ -11,12 +11,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Ends the claims of a {@link Batch} in one transaction. */
-final class TakenTogether<T> implements Batch.Settler {
+final class TakenTogether implements Batch.Settler {
   private final QueueContext queue;
-  private final List<ItemClaim<T>> claims;
+  private final List<Settlement> claims;
   private volatile boolean closed;
 
-  TakenTogether(QueueContext queue, List<ItemClaim<T>> claims) {
+  TakenTogether(QueueContext queue, List<Settlement> claims) {
     this.queue = queue;
     this.claims = claims;
   }
@@ -37,7 +37,7 @@ final class TakenTogether<T> implements Batch.Settler {
     queue
         .recipes
         .operation(
-            "release", scope -> Futures.all(claims.stream().map(ItemClaim::giveBack).toList()))
+            "release", scope -> Futures.all(claims.stream().map(Settlement::giveBack).toList()))
         .withoutDeadline()
         .evenIfClosed()
         .awaitUninterruptibly();
@@ -56,13 +56,13 @@ final class TakenTogether<T> implements Batch.Settler {
   /** An acknowledgement that timed out may yet fail, and then this one must stand in for it. */
   private CompletableFuture<Void> afterDoubts() {
     return CompletableFuture.allOf(
-        claims.stream().map(ItemClaim::afterDoubt).toArray(CompletableFuture<?>[]::new));
+        claims.stream().map(Settlement::afterDoubt).toArray(CompletableFuture<?>[]::new));
   }
 
   private CompletableFuture<Void> acknowledgeOpen(Scope scope, Transaction alongside) {
-    List<ItemClaim<T>> open = claims.stream().filter(ItemClaim::isUndecided).toList();
+    List<Settlement> open = claims.stream().filter(Settlement::isUndecided).toList();
     if (!open.isEmpty()) {
-      return ItemClaim.acknowledge(scope, open, alongside);
+      return Settlement.acknowledge(scope, open, alongside);
     }
     return alongside.size() == 0 && !closed
         ? Futures.done()

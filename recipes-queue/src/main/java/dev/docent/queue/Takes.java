@@ -103,7 +103,7 @@ final class Takes<T> {
     }
     shares.forEach(
         (take, share) -> {
-          share.forEach(ItemClaim::handOut);
+          share.forEach(claim -> claim.settlement.handOut());
           waiting.remove(take);
           take.result.complete(share);
         });

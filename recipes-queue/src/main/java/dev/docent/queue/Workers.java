@@ -153,7 +153,7 @@ final class Workers<T> implements QueueListener {
   }
 
   private void abandon() {
-    List.copyOf(working).forEach(ItemClaim::giveBack);
+    List.copyOf(working).forEach(claim -> claim.settlement.giveBack());
     over.complete(null);
   }
 
@@ -204,7 +204,7 @@ final class Workers<T> implements QueueListener {
     slotFree.thenRun(
         () -> {
           if (stopped || unwelcome) {
-            onSettling(claim, claim.refund());
+            onSettling(claim, claim.settlement.refund());
           } else {
             // An executor for each, since a handler that never returns holds up no other.
             handlers.run(task -> queue.recipes.workers().execute(task), () -> handle(claim));
@@ -239,11 +239,11 @@ final class Workers<T> implements QueueListener {
   }
 
   private void settle(ItemClaim<T> claim, Optional<String> failure) {
-    boolean undecided = claim.isUndecided();
+    boolean undecided = claim.settlement.isUndecided();
     boolean wasDraining = draining;
     CompletableFuture<Void> slotFree =
-        onSettling(claim, undecided ? decide(claim, failure) : claim.giveBack());
-    // An acknowledged item is not coming back, so the next claim can share its round trip.
+        onSettling(claim, undecided ? decide(claim, failure) : claim.settlement.giveBack());
+    // An acknowledged item is not coming back, so the next claim can share its transaction.
     boolean overlap = undecided && failure.isEmpty() && !queue.isStrict();
     if (!wasDraining) {
       (overlap ? Futures.done() : slotFree).thenRun(() -> takeNext(Duration.ZERO, slotFree));
@@ -255,6 +255,7 @@ final class Workers<T> implements QueueListener {
     CompletableFuture<Void> slotFree = new CompletableFuture<>();
     settling.put(claim, slotFree);
     claim
+        .settlement
         .whileConnected(settled)
         .whenComplete(
             (unused, error) -> {
@@ -274,12 +275,18 @@ final class Workers<T> implements QueueListener {
 
   private CompletableFuture<Void> decide(ItemClaim<T> claim, Optional<String> failure) {
     if (failure.isEmpty()) {
-      return claim.inBackground(
-          scope -> ItemClaim.acknowledge(scope, List.of(claim), new Transaction()));
+      List<Settlement> one = List.of(claim.settlement);
+      return claim.settlement.inBackground(
+          scope ->
+              queue.isStrict()
+                  ? Settlement.acknowledge(scope, one, new Transaction())
+                  : Settlement.acknowledge(scope, one, dispenser::commitWithNextClaim));
     }
     int doublings = Math.min(claim.attempt() - 1, MAX_DOUBLINGS);
     Duration delay = queue.options.retryDelay().multipliedBy(1L << doublings);
-    return claim.inBackground(
-        scope -> claim.fail(scope, delay, failure.get()), delay, claim::giveBack);
+    return claim.settlement.inBackground(
+        scope -> claim.settlement.fail(scope, delay, failure.get()),
+        delay,
+        claim.settlement::giveBack);
   }
 }
