@@ -2,7 +2,10 @@ package dev.docent.queue;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An item that the queue gave up on.
@@ -17,5 +20,24 @@ public record DeadLetter(String id, byte[] data, int attempts, String cause, Ins
   /** The data as UTF-8. */
   public String text() {
     return new String(data, UTF_8);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof DeadLetter letter && parts().equals(letter.parts());
+  }
+
+  @Override
+  public int hashCode() {
+    return parts().hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return "Dead letter %s of %d bytes: %s".formatted(id, data.length, cause);
+  }
+
+  private List<Object> parts() {
+    return List.of(id, ByteBuffer.wrap(data), attempts, cause, since);
   }
 }

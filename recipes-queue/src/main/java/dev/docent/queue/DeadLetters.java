@@ -12,10 +12,9 @@ import dev.docent.core.Transaction;
 import dev.docent.core.recipe.Committed;
 import dev.docent.core.recipe.Connection;
 import dev.docent.core.recipe.Futures;
+import dev.docent.core.recipe.Operation;
 import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Scope;
-import dev.docent.core.recipe.ZPaths;
-import dev.docent.core.recipe.parts.LogSegment;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +25,6 @@ import java.util.regex.Pattern;
  * keep their room in the queue until they are requeued and acknowledged, or discarded.
  */
 public final class DeadLetters {
-  private static final int MAX_PAGE = 1000;
   private static final Pattern ID = Pattern.compile("seg-\\d{10}-[0-9a-z]+/item-\\d{10}");
 
   private final Recipes recipes;
@@ -51,12 +49,16 @@ public final class DeadLetters {
 
   /** The oldest ones, up to {@code max}, which may be 1,000 at most. */
   public List<DeadLetter> list(int max) throws InterruptedException {
-    return page("", max);
+    return listing("", max).await();
+  }
+
+  public CompletableFuture<List<DeadLetter>> listAsync(int max) {
+    return listing("", max).async();
   }
 
   /** Those that follow the one with that id, which need not exist any more. */
   public List<DeadLetter> listAfter(String id, int max) throws InterruptedException {
-    return page(checked(id), max);
+    return listing(checked(id), max).await();
   }
 
   /**
@@ -65,7 +67,11 @@ public final class DeadLetters {
    * @return false if it is not there
    */
   public boolean requeue(String id) throws InterruptedException {
-    return settle("requeue", id, this::requeue);
+    return settle("requeue", id, this::requeue).await();
+  }
+
+  public CompletableFuture<Boolean> requeueAsync(String id) {
+    return settle("requeue", id, this::requeue).async();
   }
 
   /**
@@ -74,40 +80,33 @@ public final class DeadLetters {
    * @return false if it is not there
    */
   public boolean discard(String id) throws InterruptedException {
-    return settle(
-        "discard",
-        id,
-        (scope, on, letter, steps) -> scope.commitOwn(Tally.REMOVED.raise(tree, steps, 1), on));
+    return settle("discard", id, this::discard).await();
   }
 
   /** Requeues those that are there now, oldest first, and returns how many. */
   public long requeueAll() throws InterruptedException {
-    return settleAll(this::requeue);
+    return settleAll("requeue", this::requeue);
   }
 
   /** Discards those that are there now, and returns how many. */
   public long discardAll() throws InterruptedException {
-    return settleAll(this::discard);
+    return settleAll("discard", this::discard);
   }
 
-  private interface ById {
-    boolean settle(String id) throws InterruptedException;
-  }
-
-  private interface Settlement {
+  private interface Way {
     CompletableFuture<Committed> commit(Scope scope, Connection on, Node letter, Transaction steps);
   }
 
   // Bounded by the count, since an item that is requeued may die again while this runs.
-  private long settleAll(ById each) throws InterruptedException {
+  private long settleAll(String verb, Way way) throws InterruptedException {
     long left = count();
     long settled = 0;
     String after = "";
     while (left > 0) {
-      List<DeadLetter> page = page(after, (int) Math.min(left, 100));
+      List<DeadLetter> page = listing(after, (int) Math.min(left, 100)).await();
       left = page.isEmpty() ? 0 : left - page.size();
       for (DeadLetter letter : page) {
-        settled += each.settle(letter.id()) ? 1 : 0;
+        settled += settle(verb, letter.id(), way).await() ? 1 : 0;
         after = letter.id();
       }
     }
@@ -140,35 +139,36 @@ public final class DeadLetters {
   private CompletableFuture<Committed> requeue(
       Scope scope, Connection on, Node letter, Transaction steps) {
     Envelope dead = Envelope.parse(letter);
-    byte[] revived = Envelope.fresh(dead.priority(), dead.payload()).bytes();
-    return tree.lane(dead.priority()).append(scope, on, steps, revived);
+    return tree.lane(dead.priority()).append(scope, on, steps, dead.after(0, "").bytes());
   }
 
-  private boolean settle(String verb, String id, Settlement settlement)
-      throws InterruptedException {
-    String path = tree.dead().path() + "/" + checked(id);
-    return recipes
-        .operation(
-            verb + " a dead letter of " + tree.path(),
-            scope -> scope.connection().thenCompose(on -> settle(scope, on, path, settlement)))
-        .await();
+  private CompletableFuture<Committed> discard(
+      Scope scope, Connection on, Node letter, Transaction steps) {
+    return scope.commitOwn(Tally.REMOVED.raise(tree, steps, 1), on);
   }
 
-  private CompletableFuture<Boolean> settle(
-      Scope scope, Connection on, String path, Settlement settlement) {
-    LogSegment segment = tree.dead().segment(ZPaths.name(ZPaths.parent(path))).orElseThrow();
-    Transaction steps = Tally.UNBURIED.raise(tree, new Transaction().delete(path), 1);
+  private Operation<Boolean> settle(String verb, String id, Way way) {
+    Tour.Entry entry = Tour.Entry.at(tree.dead().path() + "/" + checked(id)).orElse(null);
+    return recipes.operation(
+        verb + " a dead letter of " + tree.path(),
+        scope ->
+            entry == null
+                ? completedFuture(false)
+                : scope.connection().thenCompose(on -> settle(scope, on, entry, way)));
+  }
+
+  private CompletableFuture<Boolean> settle(Scope scope, Connection on, Tour.Entry entry, Way way) {
+    Transaction steps = Tally.UNBURIED.raise(tree, new Transaction().delete(entry.path()), 1);
     scope.sync();
     CompletableFuture<Boolean> settled =
         scope
-            .get(path)
+            .get(entry.path())
             .thenCompose(
                 letter ->
-                    letter.isEmpty() || LogSegment.numberOf(path) > segment.size()
+                    letter.isEmpty()
                         ? completedFuture(false)
-                        : settlement
-                            .commit(scope, on, letter.get(), steps)
-                            .thenRun(() -> scope.tidy(segment.removal()))
+                        : way.commit(scope, on, letter.get(), steps)
+                            .thenRun(() -> scope.tidy(entry.segment().removal()))
                             .thenApply(unused -> true));
     return Futures.recover(
         settled,
@@ -183,23 +183,23 @@ public final class DeadLetters {
         });
   }
 
-  private List<DeadLetter> page(String after, int max) throws InterruptedException {
-    checkArgument(max >= 1 && max <= MAX_PAGE, "List from 1 to %s at once, not %s", MAX_PAGE, max);
-    return recipes
-        .operation("list the dead letters of " + tree.path(), scope -> page(scope, after, max))
-        .await();
+  private Operation<List<DeadLetter>> listing(String after, int max) {
+    Tour.checkPage(max);
+    return recipes.operation(
+        "list the dead letters of " + tree.path(), scope -> page(scope, after, max));
   }
 
   private CompletableFuture<List<DeadLetter>> page(Scope scope, String after, int max) {
     LaneReader reader = new LaneReader(scope);
     scope.sync();
-    return reader
-        .complete(
-            () ->
-                new Tour(reader, tree.dead().path())
-                    .after(after)
-                    .page(max, entry -> reader.read(entry.path())))
-        .thenApply(nodes -> nodes.stream().map(this::letterIn).toList());
+    return reader.complete(() -> page(reader, after, max));
+  }
+
+  /** For a walk. */
+  List<DeadLetter> page(LaneReader reader, String after, int max) {
+    return new Tour(reader, tree.dead().path())
+        .after(after)
+        .page(max, entry -> reader.read(entry.path()).map(this::letterIn));
   }
 
   private DeadLetter letterIn(Node node) {

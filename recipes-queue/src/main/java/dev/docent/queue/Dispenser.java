@@ -1,7 +1,5 @@
 package dev.docent.queue;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.docent.core.Codec;
 import dev.docent.core.ConflictException;
 import dev.docent.core.Transaction;
@@ -239,8 +237,7 @@ final class Dispenser<T> {
   }
 
   private CompletableFuture<Void> claim(Round round, List<Offer> offers) {
-    byte[] owner =
-        (queue.recipes.clientName() + " " + Long.toHexString(nextMark++)).getBytes(UTF_8);
+    byte[] owner = ClaimData.ofClaim(queue.recipes.clientName(), nextMark++);
     CompletableFuture<Void> over =
         new Claiming(round.header.claims(), round.scope, round.on, owner, offers)
             .commit(readAhead, runway.isLaid(), rider)

@@ -10,10 +10,13 @@ import dev.docent.core.Node;
 import dev.docent.core.NodeOptions;
 import dev.docent.core.RefusedException;
 import dev.docent.core.Transaction;
+import dev.docent.core.recipe.Body;
 import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Listing;
 import dev.docent.core.recipe.NodeId;
+import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Scope;
+import dev.docent.core.recipe.ZPaths;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableSet;
@@ -63,6 +66,18 @@ record Header(QueueTree tree, Node node, QueueKind kind, String claims) {
                                   found.map(queue -> walk.apply(queue, reader)).orElse(ifAbsent)));
           return Futures.recover(seen, ConflictException.class, replaced -> scope.restart());
         });
+  }
+
+  /** The same as a call of its own, which is empty if there is no queue at the path. */
+  static <T> Optional<T> inspect(
+      Recipes recipes, String path, BiFunction<Header, LaneReader, T> walk)
+      throws InterruptedException {
+    if (ZPaths.checked(path).equals(ZPaths.ROOT)) {
+      return Optional.empty();
+    }
+    Body<Optional<T>> body =
+        scope -> inspect(scope, new QueueTree(path), Optional.empty(), walk.andThen(Optional::of));
+    return recipes.operation("inspect " + path, body).await();
   }
 
   /** Creates the queue unless it is there, and refuses one of another kind. */

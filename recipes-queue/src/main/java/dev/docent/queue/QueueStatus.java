@@ -1,15 +1,11 @@
 package dev.docent.queue;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
+import com.google.common.collect.Range;
 import dev.docent.core.DocentClient;
-import dev.docent.core.recipe.Futures;
-import dev.docent.core.recipe.Scope;
-import dev.docent.core.recipe.ZPaths;
-import java.util.List;
+import dev.docent.core.recipe.Recipes;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import org.apache.zookeeper.data.Stat;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * A queue as an operator sees it.
@@ -19,6 +15,8 @@ import org.apache.zookeeper.data.Stat;
  * @param deadLetters see {@link DeadLetters#of}
  * @param idleConsumers queue objects that are waiting for an item
  * @param blockedProducers queue objects that are waiting for room
+ * @param delayed how many of the items wait for a retry, or for their due time; empty if counting
+ *     them would mean reading more than about 1,000 priorities or due times
  */
 public record QueueStatus(
     QueueKind kind,
@@ -26,46 +24,68 @@ public record QueueStatus(
     int claimed,
     long deadLetters,
     int idleConsumers,
-    int blockedProducers) {
-  /** Empty if there is no queue at the path. It costs one round trip, and changes nothing. */
+    int blockedProducers,
+    OptionalLong delayed) {
+  private static final int MAX_STEPS = 2000;
+
+  /** With no delayed item. */
+  public QueueStatus(
+      QueueKind kind,
+      long size,
+      int claimed,
+      long deadLetters,
+      int idleConsumers,
+      int blockedProducers) {
+    this(kind, size, claimed, deadLetters, idleConsumers, blockedProducers, OptionalLong.of(0));
+  }
+
+  /** Empty if there is no queue at the path. It changes nothing, and takes a few round trips. */
   public static Optional<QueueStatus> of(DocentClient client, String path)
       throws InterruptedException {
-    if (ZPaths.checked(path).equals(ZPaths.ROOT)) {
-      return Optional.empty();
-    }
-    QueueTree tree = new QueueTree(path);
-    return client.recipes().operation("inspect " + path, scope -> read(scope, tree)).await();
+    Recipes recipes = client.recipes();
+    return Header.inspect(
+        recipes, path, (queue, reader) -> in(queue, reader, recipes.wallMillis()));
   }
 
-  private static CompletableFuture<Optional<QueueStatus>> read(Scope scope, QueueTree tree) {
-    CompletableFuture<Tally.Reading> counts = Tally.read(scope, tree);
-    CompletableFuture<Integer> atHome = crowd(scope, tree.claims());
-    CompletableFuture<Integer> consumers = crowd(scope, tree.idleConsumers());
-    CompletableFuture<Integer> producers = crowd(scope, tree.blockedProducers());
-    return Header.read(scope, tree)
-        .thenCompose(
-            found -> {
-              if (found.isEmpty()) {
-                return completedFuture(Optional.empty());
-              }
-              Header header = found.get();
-              CompletableFuture<Integer> claimed =
-                  header.claimsAreAway() ? crowd(scope, header.claims()) : atHome;
-              return counts.thenCombine(
-                  Futures.all(List.of(claimed, consumers, producers)),
-                  (count, crowd) ->
-                      Optional.of(
-                          new QueueStatus(
-                              header.kind(),
-                              count.size(),
-                              crowd.get(0),
-                              count.dead(),
-                              crowd.get(1),
-                              crowd.get(2))));
-            });
+  /** For a walk. */
+  static QueueStatus in(Header queue, LaneReader reader, long now) {
+    QueueTree tree = queue.tree();
+    Tally.Reading counts = new Tally.Reading(Tally.paths(tree).stream().map(reader::read).toList());
+    int holds = queue.kind() == QueueKind.STRICT_FIFO ? holds(queue, reader) : 0;
+    // A delay queue has few items that are due, and the others have few that are not.
+    boolean countsDue = queue.kind() == QueueKind.DELAY;
+    AtomicLong found = new AtomicLong();
+    boolean whole =
+        new Tour(reader, tree.items())
+            .due(countsDue ? Range.atMost(now) : Range.greaterThan(now))
+            .passingAtMost(MAX_STEPS)
+            .visit(
+                segment -> {
+                  reader
+                      .read(segment.path())
+                      .ifPresent(node -> found.addAndGet(segment.remaining(node.stat())));
+                  return true;
+                });
+    long delayed = countsDue ? Math.max(0, counts.size() - found.get()) : found.get() + holds;
+    return new QueueStatus(
+        queue.kind(),
+        counts.size(),
+        Math.max(0, crowd(reader, queue.claims()) - holds),
+        counts.dead(),
+        crowd(reader, tree.idleConsumers()),
+        crowd(reader, tree.blockedProducers()),
+        whole ? OptionalLong.of(delayed) : OptionalLong.empty());
   }
 
-  private static CompletableFuture<Integer> crowd(Scope scope, String path) {
-    return scope.stat(path).thenApply(stat -> stat.map(Stat::getNumChildren).orElse(0));
+  private static int holds(Header queue, LaneReader reader) {
+    return (int)
+        queue.claimsIn(reader).stream()
+            .flatMap(name -> reader.read(queue.claims() + "/" + name).stream())
+            .filter(ClaimData::isHold)
+            .count();
+  }
+
+  private static int crowd(LaneReader reader, String path) {
+    return reader.read(path).map(node -> node.stat().getNumChildren()).orElse(0);
   }
 }

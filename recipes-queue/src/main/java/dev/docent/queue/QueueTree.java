@@ -10,10 +10,12 @@ import dev.docent.core.recipe.parts.LogSegment;
 import dev.docent.core.recipe.parts.SegmentedLog;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.OptionalLong;
-import java.util.SortedSet;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
@@ -118,18 +120,29 @@ record QueueTree(String path) {
     return PRIORITY.matcher(name).matches() ? OptionalLong.of(0) : OptionalLong.empty();
   }
 
+  /** When a segment's items are due, in epoch milliseconds; 0 if they were given no delay. */
+  static long dueIn(LogSegment segment) {
+    return opensAt(ZPaths.name(ZPaths.parent(segment.path()))).orElse(0);
+  }
+
   /** Whether puts never come back to the segment once it is empty. */
   boolean isDisposable(LogSegment segment, int appended) {
     return appended == segment.size() || !ZPaths.parent(segment.path()).equals(items());
   }
 
-  /** Whether one of those names is that of a claim on the item, at any version. */
-  static boolean isClaimed(NavigableSet<String> claims, LogSegment segment, int index) {
-    return !startingWith(claims, segment.id() + "-" + index + "-").isEmpty();
+  /** The entries of a segment that those claims are on, lowest first. See {@link Slot#claim}. */
+  static List<Integer> claimedIn(LogSegment segment, NavigableSet<String> claims) {
+    return claims.subSet(segment.id() + "-", segment.id() + ".").stream()
+        .map(name -> Ints.tryParse(name.split("-", -1)[1]))
+        .filter(Objects::nonNull)
+        .sorted()
+        .toList();
   }
 
-  static SortedSet<String> startingWith(NavigableSet<String> names, String prefix) {
-    return names.subSet(prefix, prefix + Character.MAX_VALUE);
+  static List<Integer> unclaimedIn(
+      LogSegment segment, List<Integer> entries, NavigableSet<String> claims) {
+    Set<Integer> claimed = new HashSet<>(claimedIn(segment, claims));
+    return entries.stream().filter(index -> !claimed.contains(index)).toList();
   }
 
   private static String digits(long number, int width) {

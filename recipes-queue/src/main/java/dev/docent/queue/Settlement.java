@@ -273,12 +273,13 @@ final class Settlement {
   private CompletableFuture<Void> holdBack(Scope scope, Envelope rewritten, Duration delay) {
     String hold = slot.next().claim();
     Transaction steps =
-        slot.rewriting(rewritten).create(hold, new byte[0], NodeOptions.ephemeral());
+        slot.rewriting(rewritten)
+            .create(hold, ClaimData.ofHold(queue.now().plus(delay)), NodeOptions.ephemeral());
     return settle(
         scope,
         (sending, on) -> {
-          // If the swap did not land, the item's next claim has that name. A claim has data.
-          OwnClaim held = new OwnClaim(hold, found -> found.data().length == 0, on);
+          // If the swap did not land, the item's next claim has that name.
+          OwnClaim held = new OwnClaim(hold, ClaimData::isHold, on);
           return sending
               .commitOwn(steps, on)
               .whenComplete(

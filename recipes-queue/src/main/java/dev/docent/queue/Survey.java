@@ -179,10 +179,9 @@ final class Survey {
       return List.of();
     }
     cutShort |= isAtLimit(reader.names(claims).size());
-    List<Integer> unclaimed =
-        segment.entriesIn(reader.names(segment.path())).stream()
-            .filter(i -> i <= cursor && !QueueTree.isClaimed(reader.names(claims), segment, i))
-            .toList();
+    List<Integer> handedOut =
+        segment.entriesIn(reader.names(segment.path())).stream().filter(i -> i <= cursor).toList();
+    List<Integer> unclaimed = QueueTree.unclaimedIn(segment, handedOut, reader.names(claims));
     if (unclaimed.isEmpty()) {
       findings.clear().add(segment.path());
     }

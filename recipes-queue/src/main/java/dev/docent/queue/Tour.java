@@ -1,12 +1,16 @@
 package dev.docent.queue;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.collect.Range;
+import dev.docent.core.recipe.ZPaths;
 import dev.docent.core.recipe.parts.LogSegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,16 +21,22 @@ final class Tour {
   /** It passes no more lanes and segments than this, which is two for every priority and more. */
   private static final int MAX_STEPS = 25_000;
 
-  interface Visitor {
-    /**
-     * Returns whether to go on.
-     *
-     * @param due in epoch milliseconds; 0 if its items have no due time
-     */
-    boolean visit(LogSegment segment, long due);
-  }
+  private static final int MAX_PAGE = 1000;
 
-  record Entry(LogSegment segment, int index, long due) {
+  /** One entry of a segment. */
+  record Entry(LogSegment segment, int index) {
+    /** Empty if that is not the path of an entry. */
+    static Optional<Entry> at(String path) {
+      String segment = ZPaths.parent(path);
+      return QueueTree.log(ZPaths.parent(segment))
+          .segment(ZPaths.name(segment))
+          .flatMap(
+              found ->
+                  found.entriesIn(List.of(ZPaths.name(path))).stream()
+                      .findFirst()
+                      .map(index -> new Entry(found, index)));
+    }
+
     String path() {
       return segment.entry(index);
     }
@@ -37,6 +47,7 @@ final class Tour {
   private Range<Long> dueTimes = Range.all();
   private String after = "";
   private int stepsLeft = MAX_STEPS;
+  private int entriesLeft = Integer.MAX_VALUE;
   private int unread;
 
   Tour(LaneReader reader, String top) {
@@ -56,14 +67,25 @@ final class Tour {
     return this;
   }
 
+  /** Refuses a size of page that is out of range. */
+  static void checkPage(int max) {
+    checkArgument(max >= 1 && max <= MAX_PAGE, "List from 1 to %s at once, not %s", MAX_PAGE, max);
+  }
+
+  /** Has a page end once it has met so many entries. */
+  Tour among(int entries) {
+    entriesLeft = entries;
+    return this;
+  }
+
   Tour passingAtMost(int lanesAndSegments) {
     stepsLeft = lanesAndSegments;
     return this;
   }
 
-  /** Returns whether it came to the end. */
-  boolean visit(Visitor visitor) {
-    return walk(top, 0, visitor);
+  /** Shows it segments for as long as it says yes, and returns whether it came to the end. */
+  boolean visit(Predicate<LogSegment> visitor) {
+    return walk(top, visitor);
   }
 
   /** The first entries that {@code pick} accepts. It may ask the reader for more. */
@@ -76,16 +98,17 @@ final class Tour {
       int max, Function<LogSegment, List<Integer>> among, Function<Entry, Optional<T>> pick) {
     List<T> page = new ArrayList<>();
     visit(
-        (segment, due) -> {
+        segment -> {
           for (int index : among.apply(segment)) {
-            Entry entry = new Entry(segment, index, due);
+            entriesLeft--;
+            Entry entry = new Entry(segment, index);
             if (page.size() + unread < max && entry.path().compareTo(after) > 0) {
               int lacking = reader.lacking();
               pick.apply(entry).ifPresent(page::add);
               unread += reader.lacking() > lacking ? 1 : 0;
             }
           }
-          return page.size() + unread < max;
+          return page.size() + unread < max && entriesLeft > 0;
         });
     return page;
   }
@@ -95,24 +118,22 @@ final class Tour {
     return segment.entriesIn(reader.names(segment.path()));
   }
 
-  private boolean walk(String lane, long due, Visitor visitor) {
+  private boolean walk(String lane, Predicate<LogSegment> visitor) {
     reader.hasListed(lane);
     NavigableSet<String> names = reader.names(lane);
     for (String name : names) {
       String path = lane + "/" + name;
       Optional<LogSegment> segment = QueueTree.log(lane).segment(name);
       boolean wanted =
-          segment.isPresent() ? dueTimes.contains(due) : mayHoldWanted(name, names.higher(name));
+          segment.isPresent()
+              ? dueTimes.contains(QueueTree.dueIn(segment.get()))
+              : mayHoldWanted(name, names.higher(name));
       if (!wanted || (path.compareTo(after) < 0 && !after.startsWith(path + "/"))) {
         continue;
       } else if (reader.isSaturated() || stepsLeft-- == 0) {
         return false;
       }
-      boolean goOn =
-          segment.isPresent()
-              ? visitor.visit(segment.get(), due)
-              : walk(path, QueueTree.opensAt(name).orElseThrow(), visitor);
-      if (!goOn) {
+      if (!(segment.isPresent() ? visitor.test(segment.get()) : walk(path, visitor))) {
         return false;
       }
     }

@@ -3,11 +3,9 @@ package dev.docent.queue;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Range;
 import dev.docent.core.Codec;
 import dev.docent.core.DocentClient;
 import dev.docent.core.Lease;
-import dev.docent.core.Node;
 import dev.docent.core.Transaction;
 import dev.docent.core.UnavailableException;
 import dev.docent.core.recipe.Futures;
@@ -19,7 +17,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -142,6 +139,11 @@ public abstract sealed class WorkQueue<T>
     return peeking().async(this::decode);
   }
 
+  /** For an operator: see each item, and release, requeue or discard it. */
+  public final QueuedItems items() {
+    return new QueuedItems(queue.recipes, queue.tree, null);
+  }
+
   public final DeadLetters deadLetters() {
     return new DeadLetters(queue.recipes, queue.tree);
   }
@@ -182,27 +184,11 @@ public abstract sealed class WorkQueue<T>
         "count " + path(), scope -> Tally.read(scope, queue.tree).thenApply(Tally.Reading::size));
   }
 
-  private Operation<Optional<Node>> peeking() {
-    return queue.recipes.operation(
-        "peek into " + path(),
-        scope -> Header.inspect(scope, queue.tree, Optional.empty(), this::firstReady));
+  private Operation<List<QueuedItem>> peeking() {
+    return items().in(QueuedItem.State.READY).listing("", 1);
   }
 
-  private Optional<Node> firstReady(Header header, LaneReader reader) {
-    NavigableSet<String> claims = header.claimsIn(reader);
-    return new Tour(reader, queue.tree.items())
-            .due(Range.atMost(queue.now().toEpochMilli()))
-            .page(
-                1,
-                entry ->
-                    QueueTree.isClaimed(claims, entry.segment(), entry.index())
-                        ? Optional.<Node>empty()
-                        : reader.read(entry.path()))
-            .stream()
-            .findFirst();
-  }
-
-  private Optional<T> decode(Optional<Node> item) {
-    return item.map(node -> codec.decode(Envelope.parse(node).payload()));
+  private Optional<T> decode(List<QueuedItem> first) {
+    return first.stream().findFirst().map(item -> codec.decode(item.data()));
   }
 }

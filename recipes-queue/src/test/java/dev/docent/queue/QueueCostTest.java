@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -45,6 +46,21 @@ class QueueCostTest extends QueueFixture {
     queue.take().acknowledge();
     assertThat(link.traffic().requests(OpKind.MULTI)).isEqualTo(2);
     assertThat(link.traffic().requests(OpKind.MULTI_READ)).isZero();
+  }
+
+  @EnsembleTest
+  void aListenerMakesOneWriteForEachItem() throws Exception {
+    queue().putAll(numbers(0, 50));
+    Link link = ensemble.newLink();
+    List<Long> writes = new CopyOnWriteArrayList<>();
+
+    try (QueueListener unused =
+        queue(link).listen(1, claim -> writes.add(link.traffic().requests(OpKind.MULTI)))) {
+      eventually().until(() -> writes.size() == 50);
+    }
+
+    assertThat(writes.get(49) - writes.get(9)).isEqualTo(40);
+    assertThat(queue().size()).isZero();
   }
 
   @EnsembleTest

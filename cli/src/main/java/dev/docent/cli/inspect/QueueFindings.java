@@ -7,9 +7,9 @@ import dev.docent.cli.common.Text;
 import dev.docent.queue.DeadLetter;
 import dev.docent.queue.QueueAccount;
 import dev.docent.queue.QueueStatus;
+import dev.docent.queue.QueuedItem;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 
 /** Queues in words. */
 final class QueueFindings {
@@ -17,12 +17,12 @@ final class QueueFindings {
 
   static Finding of(QueueAccount queue) {
     QueueStatus status = queue.status();
-    String order = status.kind().name().toLowerCase(Locale.ROOT).replace('_', '-');
     ObjectNode figures =
         Json.object()
-            .put("order", order)
+            .put("order", QueueWords.kind(status))
             .put("size", status.size())
             .put("claimed", status.claimed())
+            .put("delayed", status.delayed().isPresent() ? status.delayed().getAsLong() : null)
             .put("idleConsumers", status.idleConsumers())
             .put("blockedProducers", status.blockedProducers())
             .put("deadLetters", status.deadLetters());
@@ -49,17 +49,12 @@ final class QueueFindings {
             });
     queue.claims().forEach(claim -> entries.add(entry(claim)));
     queue.deadLetters().forEach(letter -> entries.add(entry(letter)));
-    figures.set("claims", Json.array(queue.claims(), QueueFindings::json));
-    figures.set("oldestDeadLetters", Json.array(queue.deadLetters(), QueueFindings::json));
+    figures.set("claims", Json.array(queue.claims(), QueueFindings::holderJson));
+    figures.set("oldestDeadLetters", Json.array(queue.deadLetters(), QueueWords::json));
     return new Finding(
         queue.path(),
         "queue",
-        "a %s queue with %s, %d of them claimed, and %s"
-            .formatted(
-                order,
-                Text.count(status.size(), "item"),
-                status.claimed(),
-                Text.count(status.deadLetters(), "dead letter")),
+        QueueWords.summary(status),
         entries,
         status.claimed()
             - queue.claims().size()
@@ -78,7 +73,8 @@ final class QueueFindings {
         Json.object().put("size", size));
   }
 
-  private static Finding.Entry entry(QueueAccount.Claimant claim) {
+  private static Finding.Entry entry(QueuedItem item) {
+    QueuedItem.Holder claim = item.holder().orElseThrow();
     String state = "has had an item for " + Durations.since(claim.since());
     return new Finding.Entry(
         claim.name(),
@@ -95,17 +91,7 @@ final class QueueFindings {
         "%s (%s)".formatted(Text.preview(letter.data()), letter.cause()));
   }
 
-  private static ObjectNode json(QueueAccount.Claimant claim) {
-    return Json.object()
-        .put("name", claim.name())
-        .put("session", Text.hex(claim.sessionId()))
-        .put("since", claim.since().toString());
-  }
-
-  private static ObjectNode json(DeadLetter letter) {
-    return Json.withData(Json.object().put("id", letter.id()), letter.data())
-        .put("attempts", letter.attempts())
-        .put("cause", letter.cause())
-        .put("since", letter.since().toString());
+  private static ObjectNode holderJson(QueuedItem item) {
+    return QueueWords.json(item.holder().orElseThrow()).put("item", item.id());
   }
 }

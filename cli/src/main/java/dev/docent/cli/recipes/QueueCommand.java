@@ -32,11 +32,23 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "queue",
-    description = "Put an item into a queue, or take one.",
-    subcommands = {QueueCommand.Put.class, QueueCommand.Take.class},
+    description = "Put and take items, or look into a queue and get it moving.",
+    subcommands = {
+      QueueCommand.Put.class,
+      QueueCommand.Take.class,
+      QueueRepairs.Peek.class,
+      QueueRepairs.Release.class,
+      QueueRepairs.Requeue.class,
+      QueueRepairs.Discard.class,
+      QueueRepairs.Replay.class
+    },
     synopsisSubcommandLabel = "COMMAND",
     footerHeading = Text.EXAMPLES,
-    footer = {"  docent queue put /jobs 'resize 42.png'", "  docent queue take /jobs --wait 30s"})
+    footer = {
+      "  docent queue put /jobs 'resize 42.png'",
+      "  docent queue take /jobs --wait 30s",
+      "  docent queue peek /jobs --held"
+    })
 public final class QueueCommand {
   private QueueCommand() {}
 

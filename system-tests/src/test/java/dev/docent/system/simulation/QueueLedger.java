@@ -23,7 +23,8 @@ import java.util.regex.Pattern;
 
 /**
  * A queue as the committed log shows it. An item is stored once and within the capacity, leaves
- * only by its holder's acknowledgement, and is first claimed in the order of its lane.
+ * only by its holder's acknowledgement or an operator's discard, and is first claimed in the order
+ * of its lane.
  */
 final class QueueLedger {
   static final String PATH = "/q";
@@ -65,6 +66,7 @@ final class QueueLedger {
   private final Multiset<String> claimsMade = HashMultiset.create();
   private final Map<String, List<Item>> passed = new HashMap<>();
   private final Set<String> meantToLeave = new HashSet<>();
+  private final Set<String> doomed = new HashSet<>();
   private Consumer<Item> onStored = item -> {};
 
   QueueLedger(Run run, Wreckage wreckage, int capacity, boolean strict) {
@@ -110,6 +112,18 @@ final class QueueLedger {
 
   void expectAcknowledgement(Claim<String> claim) {
     meantToLeave.add(nameOf(claim));
+  }
+
+  /** Refuses once a holder means to acknowledge it, since the log does not show who removed it. */
+  boolean expectDiscard(String value) {
+    if (meantToLeave.stream().noneMatch(claim -> claim.startsWith(value + "@"))) {
+      doomed.add(value);
+    }
+    return isDoomed(value);
+  }
+
+  boolean isDoomed(String value) {
+    return doomed.contains(value);
   }
 
   private void onCommit(Commit commit) {
@@ -167,11 +181,14 @@ final class QueueLedger {
       }
     }
     for (Item item : removed) {
-      if (added.stream().noneMatch(moved -> moved.value.equals(item.value))) {
+      // After a restore, the id that an operator saw may name another item.
+      boolean mistaken = !doomed.isEmpty() && run.wasRestoredSince(0);
+      if (!isDoomed(item.value)
+          && added.stream().noneMatch(moved -> moved.value.equals(item.value))) {
         String claim = item.value + "@" + endedClaims.get(item.key);
         acknowledgements.landed(claim);
         check(
-            meantToLeave.contains(claim) || run.hasSuffered(Fault.RECREATED_NODE),
+            meantToLeave.contains(claim) || mistaken || run.hasSuffered(Fault.RECREATED_NODE),
             () -> item.value + " left without its holder's acknowledgement");
       }
     }

@@ -13,15 +13,20 @@ import dev.docent.core.TreeChange;
 import dev.docent.core.UnavailableException;
 import dev.docent.queue.Batch;
 import dev.docent.queue.Claim;
+import dev.docent.queue.DeadLetters;
 import dev.docent.queue.QueueOptions;
+import dev.docent.queue.QueuedItem;
+import dev.docent.queue.QueuedItems;
 import dev.docent.queue.WorkQueue;
 import dev.docent.simulation.Fault;
 import dev.docent.simulation.SimulatedClient;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -29,9 +34,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Actors put, take and settle in every way, perhaps beside a listener. Besides the rules of the
- * {@link QueueLedger}: a take passes no item that was ready before it began, an item has one valid
- * claim, attempts rise, and in the end every item is delivered.
+ * Actors put, take and settle in every way, perhaps beside a listener, and release, requeue and
+ * discard as an operator would. Besides the rules of the {@link QueueLedger}: a take passes no item
+ * that was ready before it began, an item has one valid claim, attempts rise, and in the end every
+ * item is delivered.
  */
 abstract class WorkQueueWorkload<Q extends WorkQueue<String>> extends Workload {
   private static final int SEGMENT_SIZE = 1000;
@@ -68,6 +74,9 @@ abstract class WorkQueueWorkload<Q extends WorkQueue<String>> extends Workload {
   private final Map<String, Put> puts = new HashMap<>();
   private final Map<String, Claim<String>> unsettled = new HashMap<>();
   private final Map<String, Integer> attempts = new HashMap<>();
+  private final boolean operating = random.nextBoolean();
+  private final Set<String> operatedOn = new HashSet<>();
+  private final Set<String> removed = new HashSet<>();
   private SimulatedClient listening;
   private boolean deleted;
 
@@ -123,6 +132,7 @@ abstract class WorkQueueWorkload<Q extends WorkQueue<String>> extends Workload {
             () -> use(user, actor.waitFor("take", look(user).takeAsync()).thenApply(List::of)),
             () -> takeBatch(user),
             () -> inspect(user),
+            () -> operating ? operate(user) : take.take(),
             () -> deleting && random.nextBoolean() ? deleteQueue(actor) : put.take());
     return () -> {
       long began = run.now();
@@ -303,10 +313,62 @@ abstract class WorkQueueWorkload<Q extends WorkQueue<String>> extends Workload {
     claims.forEach(claim -> unsettled.remove(claim.item(), claim));
     List<String> names = claims.stream().map(QueueLedger::nameOf).toList();
     CompletableFuture<Void> call = actor.call("acknowledge " + names, how.get());
-    if (!run.hasSuffered(Fault.RECREATED_NODE)) {
-      names.forEach(name -> ledger.acknowledgements.track(name, call));
+    for (Claim<String> claim : claims) {
+      if (!run.hasSuffered(Fault.RECREATED_NODE) && !ledger.isDoomed(claim.item())) {
+        ledger.acknowledgements.track(QueueLedger.nameOf(claim), call);
+      }
     }
-    return call;
+    return call.thenRun(() -> claims.forEach(claim -> onRemoved(claim.item())));
+  }
+
+  private void onRemoved(String value) {
+    run.check(removed.add(value) || meddledWith(), () -> value + " was removed twice");
+    run.check(
+        ledger.live().stream().noneMatch(item -> item.value().equals(value)) || meddledWith(),
+        () -> value + " was removed, and is still there");
+  }
+
+  private CompletableFuture<?> operate(User user) {
+    Actor actor = user.actor;
+    if (random.nextInt(4) == 0) {
+      DeadLetters letters = user.queue.deadLetters();
+      return withAny(
+          actor.call("list dead letters", letters.listAsync(3)),
+          letter -> {
+            operatedOn.add(letter.text());
+            return actor.call("replay " + letter.text(), letters.requeueAsync(letter.id()));
+          });
+    }
+    QueuedItems all = user.queue.items();
+    QueuedItems some = random.nextBoolean() ? all : all.in(run.anyOf(QueuedItem.State.values()));
+    return withAny(
+        actor.call("list", some.listAsync(8)),
+        item -> {
+          String value = item.text();
+          run.check(puts.containsKey(value) || meddledWith(), () -> "nobody put " + value);
+          operatedOn.add(value);
+          return actor
+              .oneOf(
+                  () -> actor.call("release " + value, all.releaseAsync(item.id())),
+                  () -> actor.call("requeue " + value, all.requeueAsync(item.id())),
+                  () ->
+                      !ledger.expectDiscard(value)
+                          ? actor.pause()
+                          : actor
+                              .call("discard " + value, all.discardAsync(item.id()))
+                              .thenAccept(
+                                  was -> was.map(QueuedItem::text).ifPresent(this::onRemoved)))
+              .take();
+        });
+  }
+
+  private <T> CompletableFuture<?> withAny(
+      CompletableFuture<List<T>> listed, Function<T, CompletableFuture<?>> step) {
+    return listed.thenCompose(
+        all ->
+            all.isEmpty()
+                ? completedFuture(null)
+                : step.apply(all.get(random.nextInt(all.size()))));
   }
 
   private CompletableFuture<?> thenClose(
@@ -316,7 +378,12 @@ abstract class WorkQueueWorkload<Q extends WorkQueue<String>> extends Workload {
             .thenCompose(closing -> closing)
             .thenCompose(done -> work);
     // A claim may rest on what the operator did, or on a session that ended, before the calm.
-    return Outcome.allowing(error -> error instanceof LeaseLostException && meddledWith(), closed);
+    return Outcome.allowing(
+        error ->
+            error instanceof LeaseLostException
+                && (meddledWith()
+                    || claims.stream().map(Claim::item).anyMatch(operatedOn::contains)),
+        closed);
   }
 
   private static CompletableFuture<?> forAll(
@@ -333,7 +400,10 @@ abstract class WorkQueueWorkload<Q extends WorkQueue<String>> extends Workload {
         boolean wasDue =
             other.dueMillis() <= (run.hasSuffered(Fault.CLOCK_JUMP) ? 0 : user.clockThen);
         run.check(
-            !wasDue || other.since() >= user.lookingSince || mayHaveLagged(),
+            !wasDue
+                || other.since() >= user.lookingSince
+                || operatedOn.contains(other.value())
+                || mayHaveLagged(),
             () -> "%s got %s, though %s was ready".formatted(user.actor, claim.item(), other));
       }
     }
@@ -347,6 +417,10 @@ abstract class WorkQueueWorkload<Q extends WorkQueue<String>> extends Workload {
 
   private void checkClaim(SimulatedClient consumer, Claim<String> claim) {
     String value = claim.item();
+    // An operator ends delays and claims, and restores attempts. A restore can confuse its ids.
+    if (operatedOn.contains(value) || (operating && run.wasRestoredSince(0))) {
+      return;
+    }
     checkDelivery(consumer, value);
     if (claim.isValid() && !meddledWith() && !run.hasSuffered(Fault.CLOSED_SESSION)) {
       Claim<String> rival = unsettled.get(value);

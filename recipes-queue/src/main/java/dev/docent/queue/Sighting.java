@@ -1,0 +1,69 @@
+package dev.docent.queue;
+
+import dev.docent.core.Node;
+import dev.docent.queue.QueuedItem.Holder;
+import dev.docent.queue.QueuedItem.State;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** An item as someone other than its holder finds it, with its segment and its claim. */
+record Sighting(QueueTree tree, Slot slot, Node item, Node segment, Optional<Node> claim) {
+  /** For a walk. If it lacks nothing else, the segment and the claim are from one moment. */
+  static Optional<Sighting> of(Header queue, LaneReader reader, Tour.Entry entry) {
+    Node item = reader.read(entry.path()).orElse(null);
+    if (item == null) {
+      return Optional.empty();
+    }
+    Slot slot = new Slot(queue.claims(), entry.segment(), entry.index(), item.version());
+    Optional<Node> segment = reader.read(entry.segment().path());
+    return reader.hasRead(slot.claim())
+        ? segment.map(
+            found -> new Sighting(queue.tree(), slot, item, found, reader.node(slot.claim())))
+        : Optional.empty();
+  }
+
+  /** Whether it lies beyond its segment's cursor. */
+  boolean isFresh() {
+    return claim.isEmpty() && slot.index() > QueueTree.cursorIn(segment);
+  }
+
+  /** With every attempt so far. A first delivery does not write to the item. */
+  Envelope envelope() {
+    Envelope stored = Envelope.parse(item);
+    return stored.after(
+        stored.attempts() + (item.version() == 0 && !isFresh() ? 1 : 0), stored.cause());
+  }
+
+  State state(long now) {
+    if (claim.isPresent()) {
+      return ClaimData.isHold(claim.get()) ? State.DELAYED : State.HELD;
+    }
+    return QueueTree.dueIn(slot.segment()) > now ? State.DELAYED : State.READY;
+  }
+
+  QueuedItem describe(long now) {
+    Envelope envelope = envelope();
+    int priority = envelope.priority();
+    long due = QueueTree.dueIn(slot.segment());
+    return new QueuedItem(
+        item.path().substring(tree.items().length() + 1),
+        state(now),
+        envelope.payload(),
+        priority == QueueTree.NO_PRIORITY ? OptionalInt.empty() : OptionalInt.of(priority),
+        envelope.attempts(),
+        envelope.failure(),
+        created(item),
+        due > 0 ? Optional.of(Instant.ofEpochMilli(due)) : claim.flatMap(ClaimData::dueIn),
+        claim.filter(node -> !ClaimData.isHold(node)).map(Sighting::holderOf));
+  }
+
+  private static Holder holderOf(Node claim) {
+    return new Holder(
+        ClaimData.consumerIn(claim), claim.stat().getEphemeralOwner(), created(claim));
+  }
+
+  private static Instant created(Node node) {
+    return Instant.ofEpochMilli(node.stat().getCtime());
+  }
+}
