@@ -123,6 +123,21 @@ class CopiedRecipesTest extends CommandFixture {
         .isInstanceOf(RefusedException.class);
   }
 
+  @EnsembleTest
+  void aConfigKeepsItsPublishersAndLeavesItsSubscribersBehind() throws Exception {
+    Config<String> original = new Config<>(client, "/app/mode", Codec.text());
+    original.publishingAs("ann").publish("on");
+    original.reporting().watch();
+    Run.eventually().until(() -> original.rollout().orElseThrow().reports().size() == 1);
+
+    docent(docent("export", "/app").exitsWith(0).bytes(), "import", "/copy").succeeds();
+
+    Config<String> copy = new Config<>(client, "/copy/mode", Codec.text());
+    assertThat(copy.rollout().orElseThrow().reports()).isEmpty();
+    copy.publish("off");
+    assertThat(copy.history().get(1).publishedBy()).hasValue("ann");
+  }
+
   private Run copy() {
     return docent(docent("export", "/app").succeeds().bytes(), "import", "/copy");
   }

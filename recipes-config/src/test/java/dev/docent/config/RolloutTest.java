@@ -14,6 +14,7 @@ import dev.docent.config.Rollout.State;
 import dev.docent.core.AclPolicy;
 import dev.docent.core.DocentClient;
 import dev.docent.core.RefusedException;
+import dev.docent.core.Transaction;
 import dev.docent.harness.Ensemble;
 import dev.docent.harness.EnsembleTest;
 import java.time.Duration;
@@ -103,6 +104,14 @@ class RolloutTest extends ConfigFixture {
       throws Exception {
     Config<Integer> config = limit(ensemble);
     config.publish(0);
+    Link trees = ensemble.newLink();
+    DocentClient treeClient = client(ensemble, trees.connectString());
+    Transaction many = new Transaction();
+    for (int n = 0; n < 100; n++) {
+      many.create("/config/" + n, bytes("0"));
+    }
+    treeClient.nodes().commit(many);
+    ConfigTree<Integer> largeTree = ConfigTree.watch(treeClient, "/config", NUMBER);
     List<Link> links = new ArrayList<>();
     for (int process = 0; process < 4; process++) {
       Link link = ensemble.newLink();
@@ -121,6 +130,9 @@ class RolloutTest extends ConfigFixture {
     links.forEach(link -> link.onRequest(sent::add));
     links.forEach(Link::resetTraffic);
     bystanders.resetTraffic();
+    // By now the reports have driven the tree off its recursive watch.
+    await().until(() -> trees.watchCount() > 200);
+    trees.resetTraffic();
 
     Rollout rollout = config.awaitRollout(config.publish(1), 1000, LONG);
 
@@ -132,6 +144,8 @@ class RolloutTest extends ConfigFixture {
     links.forEach(link -> assertThat(link.traffic().notifications()).isLessThanOrEqualTo(1 + 250));
     await().until(() -> bystander.get() == 1);
     assertThat(bystanders.traffic().notifications()).isOne();
+    await().until(() -> largeTree.get(PATH).orElseThrow() == 1);
+    assertThat(trees.traffic().notifications()).isOne();
     String one = ensemble.operator().getChildren(FOLDER, false).get(0);
     assertThat(ensemble.operator().exists(FOLDER + "/" + one, false).getDataLength()).isZero();
   }
