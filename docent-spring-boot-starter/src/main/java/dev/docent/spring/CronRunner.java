@@ -52,11 +52,9 @@ final class CronRunner implements JobRunner {
     claimLatest(false);
   }
 
-  /** Runs the latest firing if the fleet has missed it, and the job asks for that. */
+  /** Runs the latest firing if the fleet has missed it. */
   void catchUp() {
-    if (catchesUp()) {
-      claimLatest(true);
-    }
+    claimLatest(true);
   }
 
   @Override
@@ -69,7 +67,7 @@ final class CronRunner implements JobRunner {
     }
   }
 
-  private boolean catchesUp() {
+  boolean catchesUp() {
     return options.catchUp() || options.atLeastOnce();
   }
 

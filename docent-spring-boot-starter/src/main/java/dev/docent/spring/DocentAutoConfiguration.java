@@ -44,6 +44,10 @@ public final class DocentAutoConfiguration {
     return properties;
   }
 
+  static boolean hasSpringCloud(@Nullable ClassLoader loader) {
+    return ClassUtils.isPresent("org.springframework.cloud.client.ServiceInstance", loader);
+  }
+
   private static void refuseLegacyBootstrap(Environment environment, @Nullable ClassLoader loader) {
     if (environment.getProperty("spring.cloud.bootstrap.enabled", Boolean.class, false)
         || ClassUtils.isPresent("org.springframework.cloud.bootstrap.marker.Marker", loader)) {
@@ -56,7 +60,7 @@ public final class DocentAutoConfiguration {
   private static void refuseDiscoveryWithoutSpringCloud(
       Environment environment, @Nullable ClassLoader loader) {
     PropertyReader read = new PropertyReader(environment);
-    if (!ClassUtils.isPresent("org.springframework.cloud.client.ServiceInstance", loader)
+    if (!hasSpringCloud(loader)
         && read.flag("discovery.enabled", true)
         && !read.map("discovery").isEmpty()) {
       throw new SetupException(

@@ -51,11 +51,13 @@ public final class DocentLeaderInitiator implements SmartLifecycle, ApplicationE
   }
 
   /**
-   * The lease of the present term, for its fencing token and guarded writes. To give it up, call
-   * {@link Context#yield()}.
+   * The lease of the present term, for its fencing token and guarded writes. Closing it does
+   * nothing: call {@link Context#yield()}.
    */
   public Optional<Lease> leadership() {
-    return Optional.ofNullable(selector.get()).flatMap(LeaderSelector::leadership);
+    return Optional.ofNullable(selector.get())
+        .flatMap(LeaderSelector::leadership)
+        .map(BorrowedLease::new);
   }
 
   @Override

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
@@ -36,10 +37,10 @@ record DocentProperties(
     PropertyReader read = new PropertyReader(environment);
     DocentProperties properties = read(read);
     // Variables and system properties are shared with other programs.
-    var isOurs = new UnboundElementsSourceFilter();
+    var unshared = new UnboundElementsSourceFilter();
     for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
-      if (source instanceof IterableConfigurationPropertySource names && isOurs.apply(source)) {
-        names.forEach(name -> check(name, read.asked()));
+      if (source instanceof IterableConfigurationPropertySource names && unshared.apply(source)) {
+        names.forEach(name -> check(source, name, read.asked()));
       }
     }
     return properties;
@@ -57,9 +58,17 @@ record DocentProperties(
         read.path("jobs.root", "/jobs/" + read.applicationName().replaceFirst("^/", "")));
   }
 
-  private static void check(ConfigurationPropertyName name, Set<String> known) {
+  /** That is what YAML makes of a section whose lines are all commented out. */
+  private static boolean isEmpty(
+      ConfigurationPropertySource source, ConfigurationPropertyName name) {
+    ConfigurationProperty property = source.getConfigurationProperty(name);
+    return property == null || "".equals(property.getValue());
+  }
+
+  private static void check(
+      ConfigurationPropertySource source, ConfigurationPropertyName name, Set<String> known) {
     for (String prefix : PropertyReader.PREFIXES) {
-      if (!ConfigurationPropertyName.of(prefix).isAncestorOf(name)) {
+      if (!ConfigurationPropertyName.of(prefix).isAncestorOf(name) || isEmpty(source, name)) {
         continue;
       }
       if (isAmong(name, prefix, IGNORED)) {

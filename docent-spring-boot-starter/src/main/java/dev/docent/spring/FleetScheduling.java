@@ -142,8 +142,10 @@ final class FleetScheduling extends ScheduledAnnotationBeanPostProcessor impleme
               timetableOf(schedules),
               run -> runNow(new Task(run, method, qualifier)),
               this::isRunning);
-      registrar.scheduleOneTimeTask(
-          new OneTimeTask(new Task(runner::catchUp, method, qualifier), Duration.ZERO));
+      if (runner.catchesUp()) {
+        registrar.scheduleOneTimeTask(
+            new OneTimeTask(new Task(runner::catchUp, method, qualifier), Duration.ZERO));
+      }
       return runner;
     }
     if (options.atLeastOnce()

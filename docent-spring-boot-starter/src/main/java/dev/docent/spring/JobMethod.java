@@ -53,7 +53,7 @@ final class JobMethod {
   void call(Lease lease, @Nullable Instant due) {
     Object[] arguments =
         Stream.of(method.getParameterTypes())
-            .map(type -> type == Lease.class ? lease : due)
+            .map(type -> type == Lease.class ? new BorrowedLease(lease) : due)
             .toArray();
     ScheduledTaskObservationContext context = new ScheduledTaskObservationContext(bean, method);
     ScheduledTaskObservationDocumentation.TASKS_SCHEDULED_EXECUTION

@@ -18,7 +18,8 @@ import org.springframework.scheduling.annotation.Scheduled;
  * instance keeps the job until it stops.
  *
  * <p>The method returns {@code void}. It may take its {@link Lease}, and a cron job also the {@link
- * Instant} for which it was scheduled. Calling it yourself takes no lease.
+ * Instant} for which it was scheduled. The lease ends when the method returns, and closing it does
+ * nothing. Calling the method yourself takes no lease.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

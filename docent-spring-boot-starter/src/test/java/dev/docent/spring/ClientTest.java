@@ -43,6 +43,7 @@ class ClientTest extends AppFixture {
                 "docent.connect-string=" + link.connectString(),
                 "spring.cloud.zookeeper.sessionTimeout=4500",
                 "spring.cloud.zookeeper.max-retries=3",
+                "spring.cloud.zookeeper.config=",
                 "docent.digest.username=shop",
                 "docent.digest.password=s3cret")
             .with(DocentClientCustomizer.class, () -> builder -> builder.name("till-1"))

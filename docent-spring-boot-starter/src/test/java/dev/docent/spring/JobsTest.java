@@ -59,7 +59,9 @@ class JobsTest extends AppFixture {
     @Scheduled(cron = NEW_YEAR, zone = "UTC")
     @OncePerFleet(value = "job", atLeastOnce = true)
     void run(Instant due, Lease lease) {
-      runs.note(this, lease, due);
+      try (lease) {
+        runs.note(this, lease, due);
+      }
     }
   }
 
