@@ -105,6 +105,19 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- For ArchitectureTest, which reads its classes without Spring's. -->
+    <dependency>
+      <groupId>dev.docent</groupId>
+      <artifactId>docent-spring-boot-starter</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>dev.docent</groupId>
       <artifactId>test-simulation</artifactId>

@@ -3,6 +3,7 @@ package dev.docent.lock;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.docent.cluster.Interception;
 import dev.docent.cluster.Link;
@@ -28,6 +29,17 @@ class LocksByKeyTest extends MutexFixture {
 
   private void awaitNoKeys() {
     eventually().until(() -> operator().nodes().children(PATH).isEmpty());
+  }
+
+  @EnsembleTest
+  void rawKeysAreAppendedAsTheyAreOrRefused() throws Exception {
+    LocksByKey raw = LocksByKey.withRawKeys(client(), "/raw");
+
+    raw.forKey("eu/order 7").acquire();
+
+    assertThat(new InterProcessMutex(client(), "/raw/eu/order 7").tryAcquire(Duration.ZERO))
+        .isEmpty();
+    assertThatThrownBy(() -> raw.forKey("../7")).isInstanceOf(IllegalArgumentException.class);
   }
 
   @EnsembleTest

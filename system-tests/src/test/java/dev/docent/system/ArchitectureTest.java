@@ -48,6 +48,7 @@ class ArchitectureTest {
     "membership, membership core",
     "sync, sync core",
     "shard, shard core",
+    "spring, spring core lock leader config membership",
     "ensemble, ensemble",
     "cluster, cluster ensemble",
     "harness, harness cluster",
