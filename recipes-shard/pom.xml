@@ -29,4 +29,13 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>capacity</id>
+      <properties>
+        <test>CapacityCheck</test>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -22,6 +22,7 @@ import dev.docent.cli.recipes.ElectCommand;
 import dev.docent.cli.recipes.LockCommand;
 import dev.docent.cli.recipes.MembersCommand;
 import dev.docent.cli.recipes.QueueCommand;
+import dev.docent.cli.recipes.ShardCommand;
 import dev.docent.cli.server.EnsembleCommand;
 import dev.docent.cli.server.ServerCommand;
 import dev.docent.cli.transfer.ExportCommand;
@@ -128,6 +129,7 @@ public final class Main {
     commands.put("lock", LockCommand.class);
     commands.put("break-lock", BreakLockCommand.class);
     commands.put("elect", ElectCommand.class);
+    commands.put("shard", ShardCommand.class);
     commands.put("config", ConfigCommand.class);
     commands.put("queue", QueueCommand.class);
     commands.put("members", MembersCommand.class);

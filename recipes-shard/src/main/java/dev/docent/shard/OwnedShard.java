@@ -72,12 +72,12 @@ final class OwnedShard extends ForwardingLease implements Shard {
     revoked = true;
     call(
         () -> {
-          if (started && isValid()) {
-            try {
+          try {
+            if (started && isValid()) {
               parting = handler.onRevoked(this).map(Checkpoint::fromUser).orElse(null);
-            } finally {
-              stopped = true;
             }
+          } finally {
+            stopped = true;
           }
         });
     work.whenEnded()
@@ -156,7 +156,7 @@ final class OwnedShard extends ForwardingLease implements Shard {
             }
           });
     }
-    member.onEnded(this, how == Grant.Ending.LOST ? started : stopped);
+    member.onEnded(this, started && (stopped || how == Grant.Ending.LOST));
   }
 
   private void call(Callback callback) {

@@ -8,6 +8,7 @@ import dev.docent.core.Node;
 import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.Seen;
+import dev.docent.core.recipe.ZPaths;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -41,6 +42,9 @@ public record ShardAccount(
   /** A regular expression for the names of all the children. */
   public static final String PARTS = SIGN + "|plans|planner|fences|checkpoints";
 
+  /** A path with all of these holds nothing else that is worth a walk. */
+  public static final List<String> CHILDREN_IN_USE = List.of(SIGN, "plans", "fences");
+
   /** What a member is doing. */
   public enum State {
     ACTIVE,
@@ -73,6 +77,9 @@ public record ShardAccount(
   /** Empty if the path has no shards. It only reads, and sets no watch. */
   public static Optional<ShardAccount> of(DocentClient client, String path)
       throws InterruptedException {
+    if (path.equals(ZPaths.ROOT)) {
+      return Optional.empty();
+    }
     ShardTree tree = new ShardTree(path);
     Query query =
         Query.data(tree.fleet())

@@ -74,6 +74,7 @@ public final class DemoCommand extends TerminalUser implements Callable<Integer>
 
       narrator.chapter("Three clients get to work");
       RecipeTour recipes = new RecipeTour(cast, narrator);
+      ShardTour shards = new ShardTour(cast, narrator);
       LockTour lock = new LockTour(cast, narrator);
       lock.startContending();
       lock.watchARound();
@@ -83,16 +84,20 @@ public final class DemoCommand extends TerminalUser implements Callable<Integer>
       lock.watchARound();
       lock.stopContending();
       recipes.afterFailover();
+      shards.afterFailover();
 
       narrator.chapter("A fourth client takes the lock, and is cut off");
       Cast.Victim victim = cast.addVictim();
       recipes.involve(victim);
+      shards.involve(victim);
       lock.cutOff(victim);
       recipes.afterCutOff();
+      shards.afterCutOff();
 
       narrator.chapter("The audit");
       lock.audit();
       recipes.audit();
+      shards.audit();
     }
   }
 

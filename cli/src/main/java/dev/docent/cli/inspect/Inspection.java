@@ -10,6 +10,7 @@ import dev.docent.core.recipe.ZPaths;
 import dev.docent.lock.SemaphoreAccount;
 import dev.docent.membership.GroupAccount;
 import dev.docent.queue.QueueAccount;
+import dev.docent.shard.ShardAccount;
 import dev.docent.sync.SyncAccount;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,6 +41,11 @@ public final class Inspection {
               (client, path, max) ->
                   QueueAccount.of(client, path, max, Math.min(max, DEAD_LETTERS_SHOWN))
                       .map(QueueFindings::of)),
+          new Kind(
+              Set.of(ShardAccount.SIGN),
+              ShardAccount.PARTS,
+              (client, path, max) ->
+                  ShardAccount.of(client, path).map(a -> ShardFindings.of(a, max))),
           new Kind(
               Set.of(TopicAccount.HEADER),
               "",

@@ -15,6 +15,7 @@ import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
 import dev.docent.lock.SemaphoreAccount;
 import dev.docent.queue.QueueAccount;
+import dev.docent.shard.ShardAccount;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -116,7 +117,9 @@ public final class RecipeSearch {
           .anyMatch(n -> LineAccount.isContender(n) || SemaphoreAccount.isPermit(n))) {
         lines.add(parent);
       }
-      if (!names.contains(QueueAccount.HEADER) && !names.contains(TopicAccount.HEADER)) {
+      if (!names.contains(QueueAccount.HEADER)
+          && !names.contains(TopicAccount.HEADER)
+          && !names.containsAll(ShardAccount.CHILDREN_IN_USE)) {
         names.stream()
             .filter(name -> !LineAccount.isContender(name) && !name.equals(ConfigAccount.HISTORY))
             .forEach(name -> children.add(ZPaths.child(parent, name)));
