@@ -32,6 +32,7 @@ final class Workloads {
     all.add(new TopicWorkload());
     all.add(new MembershipWorkload());
     all.add(new CounterWorkload());
+    all.add(new ShardWorkload());
     return all;
   }
 
