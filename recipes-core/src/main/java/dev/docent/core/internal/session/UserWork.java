@@ -89,11 +89,19 @@ public final class UserWork implements Work {
           name,
           limit.get().toMillis());
     }
-    if (givenUp || isHeldUpByExit()) {
+    if (givenUp) {
       wait.end();
-    } else {
-      wait.pause(TIME_BETWEEN_LOOKS).thenRun(() -> lookUntilDone(wait, clock));
+      return;
     }
+    // Not at once: a stack trace stops every thread, and most work has ended by then.
+    wait.pause(TIME_BETWEEN_LOOKS)
+        .thenRun(
+            () -> {
+              if (isHeldUpByExit()) {
+                wait.end();
+              }
+              lookUntilDone(wait, clock);
+            });
   }
 
   /** Code that called System.exit never goes on, and waits for the hook that may be closing us. */
