@@ -50,6 +50,9 @@ final class Planner {
 
   private static final Duration LONGEST_GATHERING = Duration.ofSeconds(2);
 
+  /** How long it waits for the releases that it asked for, so that they are claimed together. */
+  private static final Duration LINGER = Duration.ofMillis(50);
+
   private final Scope scope;
   private final Recipes recipes;
   private final ShardTree tree;
@@ -70,6 +73,7 @@ final class Planner {
   private int specVersion;
   private long firstJoin;
   private long lastJoin;
+  private long lastWrite;
   private Registration timer = Registration.NONE;
 
   private Planner(
@@ -83,6 +87,7 @@ final class Planner {
     pump = new Pump(recipes.loop(), this::round, this::onFailure);
     firstJoin = recipes.now();
     lastJoin = firstJoin;
+    lastWrite = firstJoin;
   }
 
   /** Waits in line, and plans when it is first. After a failure it lets the next try. */
@@ -148,11 +153,9 @@ final class Planner {
     timer.cancel();
     long now = recipes.now();
     BitSet taken = Plans.taken(members, plans);
-    long gathering =
-        Math.min(
-            lastJoin - now + GATHERING.toNanos(), firstJoin - now + LONGEST_GATHERING.toNanos());
-    if (taken.isEmpty() && gathering > 0) {
-      timer = recipes.schedule(Duration.ofNanos(gathering), pump::poke);
+    long wait = taken.isEmpty() ? gatheringLeft(now) : lingerLeft(now);
+    if (wait > 0) {
+      timer = recipes.schedule(Duration.ofNanos(wait), pump::poke);
       return Futures.done();
     }
     if (shared.isShrinking() && taken.length() <= shared.served()) {
@@ -166,6 +169,16 @@ final class Planner {
         .min(Comparator.naturalOrder())
         .ifPresent(first -> timer = recipes.schedule(Duration.ofNanos(first), pump::poke));
     return write(Plans.next(shared, members, plans, plan -> graceLeft.containsKey(plan.member())));
+  }
+
+  private long gatheringLeft(long now) {
+    return Math.min(
+        lastJoin - now + GATHERING.toNanos(), firstJoin - now + LONGEST_GATHERING.toNanos());
+  }
+
+  private long lingerLeft(long now) {
+    long left = lastWrite - now + LINGER.toNanos();
+    return left > 0 && Plans.awaitReleases(members, plans) ? left : 0;
   }
 
   /** Nanoseconds, by the name of each absent member that has any. */
@@ -202,6 +215,7 @@ final class Planner {
             .thenAccept(
                 committed -> {
                   changed.forEach(id -> onWritten(id, next.get(id)));
+                  lastWrite = recipes.now();
                   pump.poke();
                 });
   }
@@ -226,12 +240,15 @@ final class Planner {
     }
     Plan before = plans.put(id, next);
     planVersions.compute(id, (same, version) -> version == null ? 0 : version + 1);
-    if (before != null && members.containsKey(before.member())) {
-      BitSet closed = (BitSet) before.open().clone();
-      closed.andNot(next.open());
-      if (!closed.isEmpty()) {
-        // It may have claimed those just before the write.
-        String name = before.member();
+    Presence member = before == null ? null : members.get(before.member());
+    if (before != null && member != null) {
+      // It may have claimed until this write. What it was seen to hold stays taken until it is
+      // read.
+      BitSet unsure = (BitSet) before.open().clone();
+      unsure.andNot(next.open());
+      unsure.andNot(member.held());
+      if (!unsure.isEmpty()) {
+        String name = member.name();
         rereads.add(() -> scope.get(tree.member(name)).thenAccept(node -> onMember(name, node)));
       }
     }

@@ -24,7 +24,7 @@ final class Plans {
   /**
    * An id that is left out is to have no plan.
    *
-   * @param members by name, each read after its plan last closed a shard to it
+   * @param members by name, none of which holds a shard that is neither shown here nor open to it
    * @param plans by id
    * @param withinGrace whether an absent member's plan is to be kept
    */
@@ -84,6 +84,18 @@ final class Plans {
     BitSet taken = new BitSet();
     members.values().forEach(member -> taken.or(takenBy(member, plans)));
     return taken;
+  }
+
+  /** Whether some member still holds a shard that it is not to have. */
+  static boolean awaitReleases(Map<String, Presence> members, Map<String, Plan> plans) {
+    for (Presence member : members.values()) {
+      BitSet extra = (BitSet) member.held().clone();
+      planOf(member, plans).ifPresent(plan -> extra.andNot(plan.target()));
+      if (!extra.isEmpty()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** For each id, the member that its plan names, or else the oldest. The others wait. */

@@ -46,6 +46,9 @@ final class Stint {
   /** A start that takes longer no longer counts against others. */
   private static final Duration PATIENCE_WITH_STARTS = Duration.ofSeconds(1);
 
+  /** How long a release waits for those that were revoked with it, to share their write. */
+  private static final Duration LINGER = Duration.ofMillis(20);
+
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
 
   /** A shard whose lease has ended, and which the node still lists. */
@@ -79,6 +82,7 @@ final class Stint {
   private final SortedMap<Integer, OwnedShard> listed = new TreeMap<>();
   private final List<Release> releases = new ArrayList<>();
   private final Set<OwnedShard> starting = new HashSet<>();
+  private CompletableFuture<Void> linger = Futures.done();
   private boolean saidDraining;
   private @Nullable Watched planWatch;
   private @Nullable Connection planReadOn;
@@ -168,7 +172,7 @@ final class Stint {
   private CompletableFuture<Void> act(Connection on) {
     revoke();
     if (!releases.isEmpty() || saidDraining != member.isDraining()) {
-      return release(on);
+      return !linger.isDone() && releases.size() < handingOver() ? Futures.done() : release(on);
     }
     List<Integer> wanted =
         ownPlan().filter(own -> !member.isLeaving()).stream()
@@ -189,12 +193,20 @@ final class Stint {
     }
     BitSet keep =
         ownPlan().filter(own -> !member.isLeaving()).map(Plan::target).orElseGet(BitSet::new);
-    long underWay = listed.values().stream().filter(OwnedShard::isRevoked).count();
-    listed.values().stream()
-        .filter(shard -> !keep.get(shard.number()) && !shard.isRevoked() && shard.isValid())
-        .limit(member.options.maxHandOvers() - underWay)
-        .toList()
-        .forEach(OwnedShard::revoke);
+    List<OwnedShard> going =
+        listed.values().stream()
+            .filter(shard -> !keep.get(shard.number()) && !shard.isRevoked() && shard.isValid())
+            .limit(member.options.maxHandOvers() - handingOver())
+            .toList();
+    if (!going.isEmpty() && linger.isDone()) {
+      linger = scope.pause(LINGER);
+      linger.thenRun(this::poke);
+    }
+    going.forEach(OwnedShard::revoke);
+  }
+
+  private long handingOver() {
+    return listed.values().stream().filter(OwnedShard::isRevoked).count();
   }
 
   private CompletableFuture<Void> release(Connection on) {
