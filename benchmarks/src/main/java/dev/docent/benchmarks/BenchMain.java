@@ -61,6 +61,7 @@ public final class BenchMain implements Callable<Integer> {
     groups.add(ConfigRows.all());
     groups.add(ViewRows.all());
     groups.add(ServiceRows.all());
+    groups.add(ShardRows.all());
     groups.add(SpringRows.all());
     groups.add(CommandRows.all());
     groups.add(TransferRows.all());
@@ -71,9 +72,17 @@ public final class BenchMain implements Callable<Integer> {
     return groups.build().flatMap(List::stream);
   }
 
+  private List<Row> matching(Stream<Row> rows) {
+    return rows.filter(row -> filter.matcher(row.name()).find()).toList();
+  }
+
   @Override
   public Integer call() throws Exception {
-    List<Row> rows = allRows().filter(row -> filter.matcher(row.name()).find()).toList();
+    List<Row> rows = matching(allRows());
+    if (rows.isEmpty() || list) {
+      rows =
+          Stream.concat(rows.stream(), matching(ShardRows.onRequest().stream()).stream()).toList();
+    }
     if (rows.isEmpty()) {
       System.err.println("No row matches " + filter + ". See their names with --list.");
       return 2;
