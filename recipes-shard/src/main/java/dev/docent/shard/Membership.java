@@ -18,12 +18,15 @@ import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Registration;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.Signal;
+import dev.docent.core.recipe.ZPaths;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -59,12 +62,12 @@ final class Membership {
   private final Signal<Membership> progress = new Signal<>();
   private final Map<Integer, Try> tries = new HashMap<>();
   private final SortedMap<Integer, Registration> resting = new TreeMap<>();
+  private final Set<String> ownNames = new HashSet<>();
   private final List<Registration> untilClosing = new ArrayList<>();
   private final CompletableFuture<Void> closed = Futures.pending();
   private volatile Spec spec = Spec.of(1);
   private Registration rejoining = Registration.NONE;
   private @Nullable Stint stint;
-  private boolean hasHadPlan;
   private boolean draining;
   private boolean closing;
 
@@ -160,7 +163,6 @@ final class Membership {
   }
 
   void onProgress() {
-    hasHadPlan |= stint != null && stint.ownPlan().isPresent();
     progress.fire(this);
   }
 
@@ -200,6 +202,7 @@ final class Membership {
   }
 
   private void serve(Entry entry) {
+    ownNames.add(ZPaths.name(entry.node.path()));
     CompletableFuture<Void> life =
         recipes.runWith(
             entry.node,
@@ -251,12 +254,14 @@ final class Membership {
     Futures.all(all).whenComplete((ended, error) -> closed.complete(null));
   }
 
-  /** One that has only ever waited behind another of its id has nothing to give away. */
+  /** One that waits behind another member of its id has nothing to give away. */
   private boolean isDrained() {
     return stint != null
         && stint.holdsNothing()
-        && (stint.ownPlan().filter(plan -> plan.target().isEmpty()).isPresent()
-            || (!hasHadPlan && stint.isPlanAnothers()));
+        && stint
+            .plan()
+            .filter(plan -> plan.target().isEmpty() || !ownNames.contains(plan.member()))
+            .isPresent();
   }
 
   private void forget(Map<Integer, ?> byNumber, int number) {

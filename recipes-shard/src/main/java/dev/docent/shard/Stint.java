@@ -105,22 +105,13 @@ final class Stint {
     pump.poke();
   }
 
-  Grant grant() {
-    return node.grant;
-  }
-
   boolean holdsNothing() {
     return listed.isEmpty();
   }
 
-  /** Empty until the plan has been read, and while it is for another node of this id. */
-  Optional<Plan> ownPlan() {
-    String name = ZPaths.name(node.grant.path());
-    return Optional.ofNullable(plan).filter(read -> read.member().equals(name));
-  }
-
-  boolean isPlanAnothers() {
-    return plan != null && ownPlan().isEmpty();
+  /** Its id's plan as last read, which may be for another node. */
+  Optional<Plan> plan() {
+    return Optional.ofNullable(plan);
   }
 
   void onEnd() {
@@ -175,7 +166,7 @@ final class Stint {
       return !linger.isDone() && releases.size() < handingOver() ? Futures.done() : release(on);
     }
     List<Integer> wanted =
-        ownPlan().filter(own -> !member.isLeaving()).stream()
+        ownPlan().stream()
             .flatMap(own -> own.open().stream().boxed())
             .filter(number -> !listed.containsKey(number) && member.isReadyFor(number))
             .limit(MAX_STARTING - starting.size())
@@ -186,13 +177,18 @@ final class Stint {
             .thenCompose(offers -> claim(on, Iterables.concat(offers)));
   }
 
+  /** The plan, if this node is to follow it. */
+  private Optional<Plan> ownPlan() {
+    String name = ZPaths.name(node.grant.path());
+    return plan().filter(read -> read.member().equals(name) && !member.isLeaving());
+  }
+
   /** A missing plan takes nothing away: the planner makes the next from what is held. */
   private void revoke() {
     if (plan == null && !member.isLeaving()) {
       return;
     }
-    BitSet keep =
-        ownPlan().filter(own -> !member.isLeaving()).map(Plan::target).orElseGet(BitSet::new);
+    BitSet keep = ownPlan().map(Plan::target).orElseGet(BitSet::new);
     List<OwnedShard> going =
         listed.values().stream()
             .filter(shard -> !keep.get(shard.number()) && !shard.isRevoked() && shard.isValid())
