@@ -75,20 +75,19 @@ final class Participation {
   /** Completes when the transaction is finished here, and fails if the term ends first. */
   CompletableFuture<Void> run() {
     // Nearly always the vote is untouched, which spares reading it. If not, its write fails.
-    return recovering(whileOpen(Vote.INVITED, 0))
-        .thenCompose(v -> Futures.repeat(this::readAndStep))
-        .thenAccept(finished -> {});
+    return settled(whileOpen(Vote.INVITED, 0))
+        .thenCompose(v -> Futures.discard(Futures.repeat(() -> settled(readAndStep()))));
   }
 
-  private CompletableFuture<Optional<Boolean>> readAndStep() {
-    return recovering(
-            term.getEach(List.of(tree.record(id), tree.vote(id, name)))
-                .thenCompose(nodes -> step(nodes.get(0), nodes.get(1))))
+  /** Empty if there is more to do. */
+  private CompletableFuture<Optional<Boolean>> settled(CompletableFuture<Boolean> step) {
+    return step.exceptionallyCompose(error -> afterFailure(Futures.cause(error)))
         .thenApply(finished -> Optional.of(true).filter(v -> finished));
   }
 
-  private CompletableFuture<Boolean> recovering(CompletableFuture<Boolean> step) {
-    return step.exceptionallyCompose(error -> afterFailure(Futures.cause(error)));
+  private CompletableFuture<Boolean> readAndStep() {
+    return term.getEach(List.of(tree.record(id), tree.vote(id, name)))
+        .thenCompose(nodes -> step(nodes.get(0), nodes.get(1)));
   }
 
   /** Completes with whether the transaction is finished here. */

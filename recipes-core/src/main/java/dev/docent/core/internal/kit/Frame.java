@@ -16,7 +16,6 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -27,14 +26,6 @@ import org.jspecify.annotations.Nullable;
  * may start again. {@link FrameScope} makes the requests.
  */
 final class Frame {
-  /** What one run ends with when its body is to be run again. Nobody sees its stack trace. */
-  private static final class Again extends CancellationException {
-    @Override
-    public synchronized Throwable fillInStackTrace() {
-      return this;
-    }
-  }
-
   final ClientRecipes recipes;
   final Call call;
   private final @Nullable Frame parent;
@@ -52,6 +43,7 @@ final class Frame {
   private int commitsThatMayHaveLanded;
   private boolean hasCommitted;
   private boolean hasLostGrant;
+  private boolean isRestarting;
 
   private Frame(
       ClientRecipes recipes, @Nullable Frame parent, Call outer, CompletableFuture<?> outcome) {
@@ -191,7 +183,10 @@ final class Frame {
   }
 
   void restart() {
-    outcome.completeExceptionally(new Again());
+    if (!outcome.isDone()) {
+      isRestarting = true;
+      outcome.completeExceptionally(Call.endedError());
+    }
   }
 
   /** Returns false if a commit may have landed, which running the body again would repeat. */
@@ -268,7 +263,7 @@ final class Frame {
   }
 
   private boolean startsAgainAfter(Throwable error) {
-    return error instanceof Again
+    return isRestarting
         || (error instanceof SessionEnded
             && session != null
             && mayChangeSession
