@@ -220,11 +220,9 @@ final class Upkeep {
       return equals(seated);
     }
     // It adopts a lasting node that it finds at its fixed path, but not just to delete it.
-    return (numbering == null && !leaving)
-        || NodeId.of(node).equals(own)
-        // One that it has made and not yet read, or a copy.
-        || Arrays.equals(node.data(), sent)
-        || Arrays.equals(node.data(), stored);
+    boolean adopts = numbering == null && (!leaving || Arrays.equals(node.data(), sent));
+    // The data tells one that it has made and not yet read, or a copy.
+    return adopts || NodeId.of(node).equals(own) || Arrays.equals(node.data(), stored);
   }
 
   /** Its owner is no proof, since other members shared that session. */
