@@ -128,6 +128,21 @@ class ArchitectureTest {
         .isEmpty();
   }
 
+  /** A record's own methods go by an array's identity, and are the only ones to be final. */
+  @Test
+  void aRecipesRecordWithAnArrayGoesByItsContent() {
+    assertThat(
+            DOCENT.stream()
+                .filter(resideInAnyPackage(RECIPES))
+                .filter(type -> !type.getPackageName().endsWith(".parts"))
+                .filter(type -> type.isRecord() && isApi(type) && !isInternal(type))
+                .filter(type -> type.getFields().stream().anyMatch(f -> f.getRawType().isArray()))
+                .flatMap(type -> type.getMethods().stream())
+                .filter(method -> method.getName().matches("equals|hashCode|toString")))
+        .isNotEmpty()
+        .noneMatch(method -> method.getModifiers().contains(JavaModifier.FINAL));
+  }
+
   @Test
   void onlyTheHarnessTouchesApachesServer() {
     noClasses()

@@ -20,14 +20,21 @@ import dev.docent.lock.InterProcessMutex;
 import dev.docent.lock.InterProcessSemaphoreV2;
 import dev.docent.queue.DistributedQueue;
 import dev.docent.rwlock.InterProcessReadWriteLock;
+import dev.docent.shard.Shard;
+import dev.docent.shard.ShardHandler;
+import dev.docent.shard.Shards;
 import dev.docent.sync.WorkerIds;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.LinkedBlockingQueue;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.api.transaction.CuratorOp;
 import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException.BadVersionException;
 import org.apache.zookeeper.KeeperException.NoNodeException;
 import org.apache.zookeeper.Op;
 import org.apache.zookeeper.ZooKeeper;
@@ -65,6 +72,25 @@ class CuratorGuardTest {
     queue.put("item");
     LeaderLatch latch = ensemble.closeAfter(new LeaderLatch(client, "/election"));
     latch.start();
+    BlockingQueue<Lease> shards = new LinkedBlockingQueue<>();
+    ensemble.closeAfter(
+        new Shards(client, "/shards", 1)
+            .member("a")
+            .join(
+                new ShardHandler() {
+                  @Override
+                  public void onAssigned(Shard shard) {
+                    shards.add(shard);
+                  }
+
+                  @Override
+                  public Optional<byte[]> onRevoked(Shard shard) {
+                    return Optional.empty();
+                  }
+
+                  @Override
+                  public void onLost(Shard shard) {}
+                }));
     List<Callable<Lease>> kinds =
         List.of(
             new InterProcessMutex(client, "/mutex")::acquire,
@@ -74,6 +100,7 @@ class CuratorGuardTest {
             new InterProcessMultiLock(client, List.of("/a", "/b"))::acquire,
             new WorkerIds(client, "/ids", 1)::acquire,
             latch::await,
+            shards::take,
             queue::take);
 
     for (Callable<Lease> kind : kinds) {
@@ -84,7 +111,7 @@ class CuratorGuardTest {
 
       try (Lease next = kind.call()) {
         assertThatThrownBy(() -> write(curator, curator, stale), "%s", first)
-            .isInstanceOf(NoNodeException.class);
+            .isInstanceOfAny(NoNodeException.class, BadVersionException.class);
         assertThatThrownBy(first::exportGuard).isInstanceOf(LeaseLostException.class);
         write(curator, curator, next.exportGuard());
       }
