@@ -14,6 +14,7 @@
     <module>harness-first</module>
     <module>old-jackson</module>
     <module>spring-boot</module>
+    <module>without-harness</module>
   </modules>
 
   <properties>
