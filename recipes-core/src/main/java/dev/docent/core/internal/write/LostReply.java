@@ -1,6 +1,5 @@
 package dev.docent.core.internal.write;
 
-
 import com.google.common.collect.Lists;
 import dev.docent.core.OutcomeUnknownException;
 import dev.docent.core.Transaction;
