@@ -51,7 +51,7 @@ final class ShardRows {
 
   /** The quickest of Helix's strategies, as {@link #onRequest()} finds. */
   private static final Map<Step, String> BEST =
-      Map.of(Step.START, "sticky", Step.JOIN, "sticky", Step.DRAIN, "sticky");
+      Map.of(Step.START, "sticky", Step.JOIN, "sticky", Step.DRAIN, "WAGED");
 
   private ShardRows() {}
 

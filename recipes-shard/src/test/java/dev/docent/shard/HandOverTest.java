@@ -6,6 +6,7 @@ import static dev.docent.shard.Fleet.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.docent.cluster.Interception;
 import dev.docent.cluster.Link;
 import dev.docent.core.DocentClient;
 import dev.docent.core.LeaseGuard;
@@ -146,6 +147,26 @@ class HandOverTest {
     eventually().until(() -> a.running.size() == 8);
     drained.get();
     assertThat(revoking.availablePermits()).isZero();
+  }
+
+  @EnsembleTest
+  void aClaimThatIsDelayedPastAChangeOfPlanFails(Ensemble ensemble) throws Exception {
+    Fleet fleet = new Fleet(ensemble, 6);
+    Worker a = fleet.join("a");
+    fleet.awaitCounts(List.of(a), 6);
+    Link link = ensemble.newLink();
+    Interception claim =
+        link.holdRequestsFrom(request -> request.toString().contains("MULTI [SET_DATA"));
+    Worker b = fleet.join(fleet.over(link).member("b"));
+    claim.await();
+
+    Worker c = fleet.join(fleet.shards.member().weight(100));
+    // The one shard that rounding may leave to another is a's, since ties go to the first id.
+    eventually().until(() -> a.running.size() + c.running.size() == 6 && c.running.size() >= 5);
+    link.release();
+    b.member.drain();
+
+    assertThat(b.calls).isEmpty();
   }
 
   @EnsembleTest
