@@ -79,6 +79,10 @@ public class HelixPeer {
   }
 
   public static void main(String[] args) {
+    // A step can take minutes, during which the end of input would go unnoticed.
+    ProcessHandle.current()
+        .parent()
+        .ifPresent(bench -> bench.onExit().thenRun(() -> Runtime.getRuntime().halt(0)));
     try (Scanner steps = new Scanner(System.in)) {
       HelixPeer peer = new HelixPeer(args);
       while (steps.hasNext()) {
