@@ -8,6 +8,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -26,6 +27,7 @@ public final class Loop implements Executor {
   private final List<Runnable> dueAtTick = new ArrayList<>();
   private final List<Runnable> dueAfterTick = new ArrayList<>();
   private final Platform platform;
+  private List<CompletableFuture<Void>> toWake = new ArrayList<>();
 
   public Loop(Platform platform) {
     this.platform = platform;
@@ -41,13 +43,31 @@ public final class Loop implements Executor {
       followUps.add(task);
       return;
     }
+    List<CompletableFuture<Void>> sleepers = List.of();
     lock.lock();
     try {
       for (Runnable next = task; next != null; next = followUps.poll()) {
         Futures.runLogged(next);
       }
+      if (!toWake.isEmpty()) {
+        sleepers = toWake;
+        toWake = new ArrayList<>();
+      }
     } finally {
       lock.unlock();
+    }
+    sleepers.forEach(sleeper -> sleeper.complete(null));
+  }
+
+  /**
+   * Completes what a thread is parked on, once the loop is free. Woken sooner, it would only park
+   * again with its next call. Safe on any thread.
+   */
+  public void wake(CompletableFuture<Void> sleeper) {
+    if (isCurrent()) {
+      toWake.add(sleeper);
+    } else {
+      sleeper.complete(null);
     }
   }
 

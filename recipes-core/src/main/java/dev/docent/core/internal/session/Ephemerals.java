@@ -163,7 +163,7 @@ public final class Ephemerals {
   /**
    * A read may show that a node of ours has gone. A restore that brings it back then revives it.
    */
-  public void onRead(String path, Optional<Node> found) {
+  void onRead(String path, Optional<Node> found) {
     if (found.isEmpty() || found.get().stat().getEphemeralOwner() != session.id()) {
       remove(path);
     }

@@ -99,6 +99,7 @@ final class Invocation<T> implements Operation<T> {
     }
     Call call = startBlocking();
     try {
+      wakeUp().get();
       return outcome.get();
     } catch (ExecutionException e) {
       throw forCaller(e);
@@ -112,6 +113,7 @@ final class Invocation<T> implements Operation<T> {
   public T awaitUninterruptibly() {
     startBlocking();
     try {
+      wakeUp().join();
       return outcome.join();
     } catch (CompletionException e) {
       throw forCaller(e);
@@ -151,6 +153,12 @@ final class Invocation<T> implements Operation<T> {
   private void undo(Call call, T result) {
     undo.accept(result);
     call.undo();
+  }
+
+  private CompletableFuture<Void> wakeUp() {
+    CompletableFuture<Void> sleeper = new CompletableFuture<>();
+    outcome.whenComplete((result, error) -> kernel.loop().wake(sleeper));
+    return sleeper;
   }
 
   private Call startBlocking() {
