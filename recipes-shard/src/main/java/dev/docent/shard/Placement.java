@@ -88,17 +88,27 @@ final class Placement {
     return targets;
   }
 
-  /** Returns the shards that nobody had. */
+  /** Returns the shards that nobody had or holds. */
   private BitSet keepWhatEachHad() {
+    BitSet planned = new BitSet();
+    loads.forEach(load -> planned.or(load.seat.had));
     BitSet orphans = new BitSet();
     orphans.set(0, weights.length);
     for (Load load : loads) {
-      BitSet kept = (BitSet) load.seat.had.clone();
-      kept.and(orphans);
-      orphans.andNot(kept);
-      kept.stream().forEach(shard -> give(shard, load));
+      // These were on their way to a member that has gone.
+      BitSet stranded = (BitSet) load.seat.held.clone();
+      stranded.andNot(planned);
+      keep(stranded, orphans, load);
+      keep(load.seat.had, orphans, load);
     }
     return orphans;
+  }
+
+  private void keep(BitSet shards, BitSet orphans, Load load) {
+    for (int shard : shards.stream().filter(orphans::get).toArray()) {
+      orphans.clear(shard);
+      give(shard, load);
+    }
   }
 
   private void setShares() {
@@ -137,23 +147,28 @@ final class Placement {
         .forEach(shard -> give(shard, Collections.min(present, BY_SURPLUS)));
   }
 
-  /** Moves shards for as long as that narrows the widest gap. Returns whether any moved. */
+  /** Moves shards to the neediest for as long as that narrows a gap. Returns whether any moved. */
   private boolean level() {
-    for (boolean moved = false; ; moved = true) {
-      Load from = Collections.max(loads, BY_SURPLUS);
+    boolean moved = false;
+    List<Load> givers = new ArrayList<>(loads);
+    while (!givers.isEmpty()) {
+      Load from = Collections.max(givers, BY_SURPLUS);
       Load to = Collections.min(present, BY_SURPLUS);
       long gap = from.surplus() - to.surplus();
-      Optional<Integer> shard =
-          to.surplus() < 0
-              ? from.shards.stream().filter(each -> weights[each] < gap).findFirst()
-              : Optional.empty();
-      if (shard.isEmpty()) {
-        return moved;
+      if (to.surplus() >= 0 || gap <= 1) {
+        break;
       }
-      from.shards.remove(shard.get());
-      from.weight -= weights[shard.get()];
-      give(shard.get(), to);
+      Optional<Integer> shard = from.shards.stream().filter(s -> weights[s] < gap).findFirst();
+      if (shard.isEmpty()) {
+        givers.remove(from);
+      } else {
+        from.shards.remove(shard.get());
+        from.weight -= weights[shard.get()];
+        give(shard.get(), to);
+        moved = true;
+      }
     }
+    return moved;
   }
 
   private void give(int shard, Load load) {

@@ -147,6 +147,40 @@ class PlacementTest {
   }
 
   @Test
+  void aShardTooHeavyToMoveDoesNotKeepTheRestFromSpreading() {
+    Case c = new Case(0);
+    c.setCount(100);
+    c.weights[7] = 100;
+    for (int members = 0; members < 4; members++) {
+      c.add(1, "");
+      c.place();
+    }
+
+    assertThat(c.seats.stream().map(c::load).sorted().limit(3))
+        .allMatch(load -> Math.abs(load - 33) <= 1);
+  }
+
+  @Test
+  void aMemberThatLeavesBeforeItsShardsReachedItMovesNone() {
+    forAll(
+        c -> {
+          List<Seat> before = List.copyOf(c.grow(1, 0).seats);
+          c.add(1, "");
+          c.place();
+          List<Seat> stillHolding = new ArrayList<>();
+          for (int i = 0; i < before.size(); i++) {
+            Seat seat = c.seats.get(i);
+            stillHolding.add(
+                new Seat(seat.id(), seat.weight(), "", true, seat.had(), before.get(i).held()));
+          }
+
+          Map<String, BitSet> targets = Placement.of(c.weights, stillHolding);
+
+          before.forEach(seat -> assertThat(targets.get(seat.id())).isEqualTo(seat.held()));
+        });
+  }
+
+  @Test
   void aSecondPlacementMovesNothingInWhateverOrderItIsGivenTheMembers() {
     forAll(
         c -> {
