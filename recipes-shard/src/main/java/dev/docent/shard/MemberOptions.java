@@ -5,7 +5,12 @@ import java.util.SortedMap;
 
 /** What a member joined with. */
 record MemberOptions(
-    String id, String address, Profile profile, Duration handOverTimeout, int maxHandOvers) {
+    String id,
+    boolean idIsGenerated,
+    String address,
+    Profile profile,
+    Duration handOverTimeout,
+    int maxHandOvers) {
 
   /** The data of its node. */
   byte[] describe(boolean draining, SortedMap<Integer, Long> tokens) {

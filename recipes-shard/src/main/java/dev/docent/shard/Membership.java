@@ -2,6 +2,7 @@ package dev.docent.shard;
 
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.collect.Comparators;
 import dev.docent.core.ConflictException;
@@ -98,7 +99,19 @@ final class Membership {
       draining = true;
       poke();
     }
-    return isDrained() ? Futures.done() : scope.next(progress).thenCompose(any -> drain(scope));
+    Optional<Plan> plan = planIfEmptyHanded();
+    return plan.map(read -> reservesNothing(scope, read))
+        .orElseGet(() -> completedFuture(false))
+        .thenCompose(
+            drained -> {
+              if (drained) {
+                return Futures.done();
+              }
+              boolean hasMovedOn = closing || !plan.equals(planIfEmptyHanded());
+              return hasMovedOn
+                  ? drain(scope)
+                  : scope.next(progress).thenCompose(any -> drain(scope));
+            });
   }
 
   CompletableFuture<Void> close() {
@@ -121,8 +134,9 @@ final class Membership {
     return spec.count();
   }
 
+  /** Nobody returns for a generated id, so its shards need not wait for its slowest handler. */
   boolean isDraining() {
-    return draining;
+    return draining || (closing && options.idIsGenerated());
   }
 
   boolean isClosing() {
@@ -254,14 +268,15 @@ final class Membership {
     Futures.all(all).whenComplete((ended, error) -> closed.complete(null));
   }
 
-  /** One that waits behind another member of its id has nothing to give away. */
-  private boolean isDrained() {
-    return stint != null
-        && stint.holdsNothing()
-        && stint
-            .plan()
-            .filter(plan -> plan.target().isEmpty() || !ownNames.contains(plan.member()))
-            .isPresent();
+  private Optional<Plan> planIfEmptyHanded() {
+    return stint != null && stint.holdsNothing() ? stint.plan() : Optional.empty();
+  }
+
+  /** One that waits behind another live member of its id has nothing to give away. */
+  private CompletableFuture<Boolean> reservesNothing(Scope scope, Plan plan) {
+    return plan.target().isEmpty() || ownNames.contains(plan.member())
+        ? completedFuture(plan.target().isEmpty())
+        : scope.stat(tree.member(plan.member())).thenApply(Optional::isPresent);
   }
 
   private void forget(Map<Integer, ?> byNumber, int number) {

@@ -129,22 +129,24 @@ final class OwnedShard extends ForwardingLease implements Shard {
   /** One at a time, since a save that has to be sent again must not overtake a later one. */
   private Operation<Void> saving(byte[] checkpoint) {
     byte[] data = Checkpoint.fromUser(checkpoint);
-    return recipes.operation(
-        "save the checkpoint of " + grant().path(),
-        scope -> {
-          CompletableFuture<Void> saved =
-              saves
-                  .handle((earlier, error) -> true)
-                  .thenComposeAsync(
-                      turn ->
-                          Futures.retry(
-                              () -> scope.commitOwn(stored.stepsToStore(data), grant()),
-                              stored::learnsFrom),
-                      recipes.loop())
-                  .thenAccept(committed -> stored.onStored(data));
-          saves = saved;
-          return saved;
-        });
+    return recipes
+        .operation(
+            "save the checkpoint of " + grant().path(),
+            scope -> {
+              CompletableFuture<Void> saved =
+                  saves
+                      .handle((earlier, error) -> true)
+                      .thenComposeAsync(
+                          turn ->
+                              Futures.retry(
+                                  () -> scope.commitOwn(stored.stepsToStore(data), grant()),
+                                  stored::learnsFrom),
+                          recipes.loop())
+                      .thenAccept(committed -> stored.onStored(data));
+              saves = saved;
+              return saved;
+            })
+        .evenIfClosed();
   }
 
   private void onEnd(Grant.Ending how) {

@@ -53,11 +53,13 @@ public final class ShardMember implements AutoCloseable {
    * <p><b>Failure:</b> it waits through outages. An interrupt ends the wait, but not the drain.
    */
   public void drain() throws InterruptedException {
+    checkMayAwaitDrain();
     draining().withoutDeadline().await();
   }
 
   /** As {@link #drain()}, and false if it is not done in that time. The drain goes on. */
   public boolean drain(Duration timeout) throws InterruptedException {
+    checkMayAwaitDrain();
     return draining().optionalWithin(timeout).await().isPresent();
   }
 
@@ -89,11 +91,14 @@ public final class ShardMember implements AutoCloseable {
   }
 
   private Operation<Boolean> draining() {
-    checkState(
-        !isCalledByHandler(),
-        "A handler cannot wait for a drain, which waits for the handler. Drain from another thread.");
     return membership.recipes.operation(
         "drain " + this, scope -> membership.drain(scope).thenApply(drained -> true));
+  }
+
+  private void checkMayAwaitDrain() {
+    checkState(
+        !isCalledByHandler(),
+        "A handler cannot wait for a drain, which waits for the handler. Use drainAsync().");
   }
 
   private Operation<Void> closing() {
@@ -200,7 +205,7 @@ public final class ShardMember implements AutoCloseable {
       Recipes recipes = shards.recipes;
       String chosen = id != null ? id : recipes.newId().toString();
       MemberOptions options =
-          new MemberOptions(chosen, address, profile, handOverTimeout, maxHandOvers);
+          new MemberOptions(chosen, id == null, address, profile, handOverTimeout, maxHandOvers);
       Membership membership =
           new Membership(recipes, shards.tree, options, requireNonNull(handler, "handler"));
       return recipes

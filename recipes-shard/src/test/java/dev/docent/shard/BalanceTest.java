@@ -132,6 +132,28 @@ class BalanceTest {
   }
 
   @EnsembleTest
+  void aDrainRightAfterARestartWaitsForThePlannerToFreeTheReservedShards(Ensemble ensemble)
+      throws Exception {
+    Fleet fleet = new Fleet(ensemble, 4);
+    fleet.shards.resize(4);
+    Link plannersLink = ensemble.newLink();
+    Worker planner = fleet.join(fleet.over(plannersLink).member());
+    fleet.awaitCounts(List.of(planner), 4);
+    Worker old = fleet.join(fleet.shards.member("a").grace(LONG));
+    fleet.awaitCounts(List.of(planner, old), 2, 2);
+    old.member.close();
+
+    plannersLink.refuse();
+    ShardMember again = fleet.join(fleet.shards.member("a").grace(LONG)).member;
+    assertThat(again.drain(Duration.ofMillis(200))).isFalse();
+    plannersLink.heal();
+    again.drain();
+    again.close();
+
+    fleet.awaitCounts(List.of(planner), 4);
+  }
+
+  @EnsembleTest
   void zonesAreEvenAndWeightsShareAZone(Ensemble ensemble) throws Exception {
     Fleet fleet = new Fleet(ensemble, 16);
     Worker small = fleet.join(fleet.shards.member().zone("east"));

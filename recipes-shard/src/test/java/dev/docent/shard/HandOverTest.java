@@ -123,6 +123,82 @@ class HandOverTest {
   }
 
   @EnsembleTest
+  void aHangingHandlerHoldsUpNoOtherShardOfAGeneratedIdThatCloses(Ensemble ensemble)
+      throws Exception {
+    Fleet fleet = new Fleet(ensemble, 6);
+    Worker b = fleet.join("b");
+    Semaphore mayStop = new Semaphore(2);
+    Worker a =
+        fleet.new Worker() {
+          @Override
+          public Optional<byte[]> onRevoked(Shard shard) throws Exception {
+            mayStop.acquire();
+            return super.onRevoked(shard);
+          }
+        };
+    fleet.join(fleet.shards.member().handOverTimeout(Duration.ofMinutes(2)), a);
+    fleet.awaitCounts(List.of(a, b), 3, 3);
+
+    CompletableFuture<Void> closed = a.member.closeAsync();
+
+    try {
+      fleet.awaitCounts(List.of(a, b), 1, 5);
+      assertThat(closed).isNotDone();
+    } finally {
+      mayStop.release();
+    }
+    closed.get();
+  }
+
+  @EnsembleTest
+  void aHandlerMayStartADrainButNotWaitForOne(Ensemble ensemble) throws Exception {
+    Fleet fleet = new Fleet(ensemble, 1);
+    CompletableFuture<ShardMember> self = new CompletableFuture<>();
+    CompletableFuture<CompletableFuture<Void>> drain = new CompletableFuture<>();
+    Worker a =
+        fleet.new Worker() {
+          @Override
+          public void onAssigned(Shard shard) throws Exception {
+            assertThatThrownBy(self.get()::drain).hasMessageContaining("cannot wait");
+            drain.complete(self.get().drainAsync());
+          }
+
+          @Override
+          public void onFailure(Shard shard, Throwable cause) {
+            drain.completeExceptionally(cause);
+          }
+        };
+    self.complete(fleet.join(fleet.shards.member(), a).member);
+
+    drain.get().get();
+    assertThat(a.calls).containsExactly("revoked 0");
+  }
+
+  @EnsembleTest
+  void aHandlerMaySaveWhileItsClientCloses(Ensemble ensemble) throws Exception {
+    Fleet fleet = new Fleet(ensemble, 1);
+    DocentClient client = fleet.connect(ensemble.newLink());
+    Worker a =
+        fleet.new Worker() {
+          @Override
+          public Optional<byte[]> onRevoked(Shard shard) throws Exception {
+            shard.saveCheckpoint(bytes("flushed"));
+            return Optional.empty();
+          }
+        };
+    fleet.join(new Shards(client, Fleet.PATH, 1).member(), a);
+    fleet.awaitCounts(List.of(a), 1);
+
+    client.close();
+
+    Worker b = fleet.join("b");
+    fleet.awaitCounts(List.of(b), 1);
+    assertThat(checkpointOf(b.running.get(0))).isEqualTo("flushed");
+    assertThatThrownBy(() -> a.running.get(0).saveCheckpoint(bytes("late")))
+        .isInstanceOf(LeaseLostException.class);
+  }
+
+  @EnsembleTest
   void handOversAreBoundedAndDoNotAwaitAMemberThatCrashed(Ensemble ensemble) throws Exception {
     Fleet fleet = new Fleet(ensemble, 8);
     Worker a = fleet.join("a");
