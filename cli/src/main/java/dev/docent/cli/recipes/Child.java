@@ -87,7 +87,7 @@ final class Child {
           }
           return OptionalInt.of(exit.join());
         }
-        tree.survey();
+        tree.glance();
         boolean unused = news.tryAcquire(SURVEY_MILLIS, MILLISECONDS);
       }
     } catch (InterruptedException e) {

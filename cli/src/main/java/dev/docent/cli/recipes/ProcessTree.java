@@ -1,19 +1,29 @@
 package dev.docent.cli.recipes;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Streams;
+import com.google.common.graph.Traverser;
 import dev.docent.cli.common.Exit;
 import dev.docent.cli.common.Failure;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.lang.ProcessBuilder.Redirect;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * A child process and all that it starts. A descendant is remembered once seen, since the system
@@ -27,6 +37,12 @@ final class ProcessTree implements AutoCloseable {
 
   /** A process that this user may not signal could go on starting others for ever. */
   private static final int MAX_SUSPENSIONS = 5;
+
+  /** This process's descendants, by parent. Finding them reads every process of the machine. */
+  private static final Supplier<Map<Optional<ProcessHandle>, List<ProcessHandle>>> CENSUS =
+      Suppliers.memoizeWithExpiration(
+          () -> ProcessHandle.current().descendants().collect(groupingBy(ProcessHandle::parent)),
+          Duration.ofMillis(200));
 
   private final Process child;
   private final PrintStream watchdog;
@@ -60,11 +76,27 @@ final class ProcessTree implements AutoCloseable {
 
   /** Looks for new descendants, and returns all that still run, parents first. */
   List<ProcessHandle> survey() {
+    return survey(ProcessHandle::descendants);
+  }
+
+  /** A survey that may be a moment old, so that hundreds of trees cost little more than one. */
+  void glance() {
+    survey(root -> root.pid() == child.pid() ? inCensusBelow(root) : root.descendants());
+  }
+
+  private static Stream<ProcessHandle> inCensusBelow(ProcessHandle root) {
+    var census = CENSUS.get();
+    return Streams.stream(
+        Traverser.<ProcessHandle>forGraph(each -> census.getOrDefault(Optional.of(each), List.of()))
+            .breadthFirst(root));
+  }
+
+  private List<ProcessHandle> survey(Function<ProcessHandle, Stream<ProcessHandle>> below) {
     Set<ProcessHandle> before = Set.copyOf(known);
     known.removeIf(process -> !isRunning(process));
     for (ProcessHandle process : List.copyOf(known)) {
       if (process.parent().filter(known::contains).isEmpty()) {
-        process.descendants().filter(this::isRunning).forEach(known::add);
+        below.apply(process).filter(this::isRunning).forEach(known::add);
       }
     }
     if (!known.equals(before)) {
