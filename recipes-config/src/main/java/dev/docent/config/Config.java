@@ -290,7 +290,7 @@ public final class Config<T> {
 
   /**
    * Lets whoever may read the config report on it too, and so have a say in a rollout. It needs
-   * ADMIN on the node. Call it again after the node's ACL has changed.
+   * ADMIN on the node. It holds through {@link #setAcl}, for as long as the history does.
    */
   public void letReadersReport() throws InterruptedException {
     publisher.letReadersReport().await();
@@ -317,7 +317,8 @@ public final class Config<T> {
    * version replaces it, or the time is up. To undo it without overwriting a later change, give the
    * earlier value to {@link #compareAndSet(int, Object)}.
    *
-   * @param expected how many subscribers there must be at least, 1 or more
+   * @param expected how many subscribers there must be at least, 1 or more. One that has left is
+   *     not waited for, so count them with {@link #rollout()} before you publish
    * @throws dev.docent.core.UnavailableException if the ensemble does not answer when the time is
    *     up
    */

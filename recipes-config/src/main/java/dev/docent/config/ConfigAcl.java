@@ -12,6 +12,7 @@ import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooDefs.Perms;
 import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Id;
+import org.apache.zookeeper.data.Stat;
 
 /**
  * The ACL of a config's node, which its history must not undercut.
@@ -38,6 +39,11 @@ record ConfigAcl(List<ACL> acl, List<Id> own) {
       wider.add(new ACL(entry.getPerms() | more, entry.getId()));
     }
     return new ConfigAcl(wider, own);
+  }
+
+  /** For the folder for reports, which has data once readers have been let report. */
+  ConfigAcl forReports(Stat folder) {
+    return folder.getDataLength() > 0 ? lettingReadersReport() : this;
   }
 
   NodeOptions copyOptions() {

@@ -27,9 +27,9 @@ import org.apache.zookeeper.data.Stat;
  *
  * @param forgeable someone who cannot publish can add entries, so none is to be believed
  * @param forged nodes that are not as a publisher left them
- * @param tooOpen nodes that allow more than the config does, with their ACLs' versions
+ * @param tooOpen nodes that allow more than the config does, with their stats
  */
-record HistoryAudit(boolean forgeable, List<String> forged, Map<String, Integer> tooOpen) {
+record HistoryAudit(boolean forgeable, List<String> forged, Map<String, Stat> tooOpen) {
   static final HistoryAudit CLEAN = new HistoryAudit(false, List.of(), Map.of());
 
   /** It costs a round trip, but only if the config's ACL has ever been set. */
@@ -62,15 +62,19 @@ record HistoryAudit(boolean forgeable, List<String> forged, Map<String, Integer>
         continue;
       }
       Stat stat = child.stat();
-      boolean isEntry = !ZPaths.name(children.get(i)).equals(ConfigAccount.SUBSCRIBERS);
+      boolean isEntry = !holdsReports(children.get(i));
       if (isEntry
           && (stat.getVersion() != 0 || (wasReset && stat.getCzxid() > config.getMzxid()))) {
         audit.forged.add(children.get(i));
       } else if ((isEntry ? acl : acl.lettingReadersReport()).isUndercutBy(child.acl())) {
-        audit.tooOpen.put(children.get(i), stat.getAversion());
+        audit.tooOpen.put(children.get(i), stat);
       }
     }
     return audit;
+  }
+
+  private static boolean holdsReports(String path) {
+    return ZPaths.name(path).equals(ConfigAccount.SUBSCRIBERS);
   }
 
   /** Empty if the node is gone, or closed to this client. */
@@ -91,10 +95,13 @@ record HistoryAudit(boolean forgeable, List<String> forged, Map<String, Integer>
     List<CompletableFuture<Void>> changes = new ArrayList<>();
     forged.forEach(path -> changes.add(scope.removeSubtree(path)));
     tooOpen.forEach(
-        (path, version) ->
+        (path, stat) ->
             changes.add(
                 Futures.recover(
-                    scope.setAcl(path, acl.forCopies(), version),
+                    scope.setAcl(
+                        path,
+                        (holdsReports(path) ? acl.forReports(stat) : acl).forCopies(),
+                        stat.getAversion()),
                     RefusedException.class,
                     noAdmin -> scope.removeSubtree(path))));
     return Futures.all(changes);
@@ -109,7 +116,14 @@ record HistoryAudit(boolean forgeable, List<String> forged, Map<String, Integer>
   }
 
   private static CompletableFuture<Boolean> give(Scope scope, String path, List<ACL> acl) {
-    CompletableFuture<Boolean> given = scope.setAcl(path, acl, ANY_VERSION).thenApply(v -> true);
+    ConfigAcl config = new ConfigAcl(acl, List.of());
+    CompletableFuture<Optional<Permissions>> reports =
+        holdsReports(path) ? permissions(scope, path) : completedFuture(Optional.empty());
+    CompletableFuture<Boolean> given =
+        reports
+            .thenApply(found -> found.map(Permissions::stat).map(config::forReports).orElse(config))
+            .thenCompose(due -> scope.setAcl(path, due.acl(), ANY_VERSION))
+            .thenApply(v -> true);
     return unlessRefused(
         Futures.onConflict(given, Reason.NO_NODE, () -> completedFuture(false)), false);
   }

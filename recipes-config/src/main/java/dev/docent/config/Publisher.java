@@ -1,5 +1,6 @@
 package dev.docent.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -92,8 +93,9 @@ final class Publisher {
     List<ACL> acl = found.acl().lettingReadersReport().acl();
     return upkeep(scope, found.folderForReports())
         .thenCompose(made -> scope.setAcl(folder, acl, Transaction.ANY_VERSION))
-        // A new ACL fires no watch, so this wakes the subscribers that were refused.
-        .thenCompose(set -> upkeep(scope, new Transaction().set(folder, new byte[0])));
+        // This outlasts later ACLs, and wakes the subscribers that were refused.
+        .thenCompose(
+            set -> upkeep(scope, new Transaction().set(folder, "readers".getBytes(UTF_8))));
   }
 
   CompletableFuture<OptionalInt> write(Found found, byte[] data) {

@@ -1,6 +1,7 @@
 package dev.docent.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.anyOf;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
@@ -88,7 +89,9 @@ final class Reporter {
   private CompletableFuture<?> round(Scope s) {
     Verdict verdict = wanted;
     if (verdict == null) {
-      return s.next(changes);
+      // With no report, it would not be waited for.
+      return anyOf(s.next(changes), s.pause(QUIET))
+          .thenRun(() -> wanted = requireNonNullElse(wanted, Verdict.NONE_YET));
     }
     return obstructed
         ? showOrWait(s, verdict)

@@ -32,7 +32,7 @@ public record Rollout(int version, Outcome outcome, List<Report> reports) {
   /**
    * One subscriber's latest report.
    *
-   * @param version the one that it reported on
+   * @param version the one that it reported on; -1 while it has yet to finish with its first
    * @param reason empty unless its state is {@code REFUSED}
    */
   public record Report(String subscriber, State state, int version, String reason) {}

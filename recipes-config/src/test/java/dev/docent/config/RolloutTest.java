@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.zookeeper.ZooDefs.Perms;
 import org.apache.zookeeper.data.ACL;
+import org.apache.zookeeper.data.Id;
 import org.junit.jupiter.api.Test;
 
 /** Subscribers report what they made of a version, and a publisher waits for them. */
@@ -205,6 +206,45 @@ class RolloutTest extends ConfigFixture {
     config.publish(4);
     assertThatThrownBy(() -> client(ensemble).nodes().create(FOLDER + "/veto", bytes("")))
         .isInstanceOf(RefusedException.class);
+  }
+
+  @EnsembleTest
+  void readersKeepTheirSayWhenTheAclChanges(Ensemble ensemble) throws Exception {
+    List<ACL> othersRead =
+        List.of(new ACL(Perms.ALL, AUTH_IDS), new ACL(Perms.READ, ANYONE_ID_UNSAFE));
+    List<ACL> oneMore = new ArrayList<>(othersRead);
+    oneMore.add(new ACL(Perms.READ | Perms.WRITE, new Id("digest", "former:hash")));
+    DocentClient owner = login(ensemble, "owner", AclPolicy.of(othersRead));
+    Config<Integer> config = new Config<>(owner, PATH, NUMBER);
+    config.publish(1);
+    config.letReadersReport();
+
+    config.setAcl(oneMore);
+    assertThat(client(ensemble).nodes().create(FOLDER + "/probe", bytes(""))).isNotEmpty();
+    limit(ensemble).reporting().watch();
+    owner.nodes().setAcl(PATH, othersRead);
+    owner.nodes().setAcl(History.pathOf(PATH), othersRead);
+
+    assertThat(config.awaitRollout(config.publish(2), 1, LONG).outcome())
+        .isEqualTo(Outcome.APPLIED);
+    assertThat(owner.nodes().acl(FOLDER)).hasSize(2);
+  }
+
+  @EnsembleTest
+  void aSubscriberThatIsBusyWithItsFirstValueLags(Ensemble ensemble) throws Exception {
+    Config<Integer> config = limit(ensemble);
+    CompletableFuture<Void> slow = new CompletableFuture<>();
+    config.reportingAs("quick").watch();
+    config.reportingAs("slow").watch(n -> slow.join());
+
+    CompletableFuture<Rollout> waiting = config.awaitRolloutAsync(config.publish(1), 1, LONG);
+    try {
+      await().until(() -> waiting.isDone() || reports(config).size() == 2);
+      assertThat(reports(config)).contains(new Report("slow", State.LAGGING, -1, ""));
+    } finally {
+      slow.complete(null);
+    }
+    assertThat(config.awaitRollout(0, 2, LONG).outcome()).isEqualTo(Outcome.APPLIED);
   }
 
   @EnsembleTest

@@ -104,7 +104,9 @@ final class ConfigReports {
     for (TreeChange change : commit.changes()) {
       if (change instanceof TreeChange.Added && isReport(change.node())) {
         Report report = Report.in(change.node());
-        run.check(values.wasHeld(path, report::isTrueOf), () -> report + " is not true");
+        run.check(
+            report.stamp.equals("none") || values.wasHeld(path, report::isTrueOf),
+            () -> report + " is not true");
       }
     }
   }
