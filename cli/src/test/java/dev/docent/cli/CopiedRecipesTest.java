@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.docent.cli.common.Exit;
+import dev.docent.cluster.Interception;
+import dev.docent.cluster.Link;
 import dev.docent.config.Config;
 import dev.docent.config.Revision;
 import dev.docent.config.Topic;
@@ -11,6 +13,7 @@ import dev.docent.config.TopicAccount;
 import dev.docent.core.Codec;
 import dev.docent.core.NodeOptions;
 import dev.docent.core.RefusedException;
+import dev.docent.core.Transaction;
 import dev.docent.harness.EnsembleTest;
 import dev.docent.queue.Claim;
 import dev.docent.queue.DistributedPriorityQueue;
@@ -136,6 +139,33 @@ class CopiedRecipesTest extends CommandFixture {
     assertThat(copy.rollout().orElseThrow().reports()).isEmpty();
     copy.publish("off");
     assertThat(copy.history().get(1).publishedBy()).hasValue("ann");
+  }
+
+  @EnsembleTest
+  void subscribersThatAwaitAConfigDoNotGetInTheWayOfItsImport() throws Exception {
+    Config<String> original = new Config<>(client, "/app/mode", Codec.text());
+    original.publish("first");
+    // So many versions that the import needs several transactions.
+    Transaction sets = new Transaction();
+    IntStream.range(0, 1200).forEach(n -> sets.set("/app/mode", bytes("on")));
+    client.nodes().commit(sets);
+    original.publish("off");
+    byte[] file = docent("export", "/app").succeeds().bytes();
+    Config<String> copy = new Config<>(client, "/copy/mode", Codec.text());
+    copy.reporting().watch();
+    Link link = ensemble.newLink();
+    environment.put("DOCENT_CONNECT", link.connectString());
+    Interception rest =
+        link.holdRequestsFrom(r -> r.isWrite() && r.touches("/copy/mode/.history/0000001201"));
+
+    Run importing = docent(file, "import", "/copy");
+    rest.await();
+    Run.eventually().until(() -> copy.rollout().filter(r -> !r.reports().isEmpty()).isPresent());
+    link.release();
+
+    importing.succeeds();
+    assertThat(copy.history()).extracting(Revision::value).containsExactly("off", "on", "first");
+    assertThat(docent(file, "import", "/copy").succeeds().errors()).doesNotContain("of its own");
   }
 
   private Run copy() {

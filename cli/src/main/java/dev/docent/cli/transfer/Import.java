@@ -100,7 +100,9 @@ final class Import {
     }
     int version = plan.versionOf(node);
     if (there == null) {
-      commits.add(creation(node, version > 0));
+      if (!plan.isMadeWithItsConfig(path)) {
+        create(node, version > 0);
+      }
       raiseVersion(path, 0, version, node.data());
     } else {
       boolean behind = there.version() >= 0 && there.version() < version;
@@ -110,6 +112,19 @@ final class Import {
         lastAcls.push(Map.entry(path, node.acl()));
       }
     }
+  }
+
+  private void create(Stored node, boolean toBeSet) throws InterruptedException {
+    Transaction unit = creation(node, toBeSet);
+    for (Stored folder : plan.foldersOf(node.path())) {
+      Transaction next = creation(folder, folder.version() > 0);
+      if (!commits.fits(new Transaction().addAll(unit).addAll(next))) {
+        commits.add(unit);
+        unit = new Transaction();
+      }
+      unit.addAll(next);
+    }
+    commits.add(unit);
   }
 
   private Transaction creation(Stored node, boolean toBeSet) {

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import dev.docent.cli.common.Exit;
 import dev.docent.cli.common.Failure;
 import dev.docent.cli.common.Progress;
@@ -31,6 +33,8 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.zookeeper.data.Stat;
 
 /** What an import has to do, from comparing the file with the tree. Making it only reads. */
@@ -44,12 +48,19 @@ final class ImportPlan {
     static final Present SEALED = new Present(Integer.MAX_VALUE, true, true);
   }
 
+  private static final Pattern CONFIG_FOLDER =
+      Pattern.compile(
+          "(.+)/%s(/%s)?"
+              .formatted(Pattern.quote(ConfigAccount.HISTORY), ConfigAccount.SUBSCRIBERS));
+
   private final DocentClient client;
   private final BulkReader reader;
   private final Archive archive;
   private final Map<String, Present> present = new HashMap<>();
   private final Set<String> withoutHistory = new HashSet<>();
   private final Map<String, Integer> configVersions = new HashMap<>();
+  private final ListMultimap<String, Stored> folders = ArrayListMultimap.create();
+  private final Set<String> foldersMadeEarly = new HashSet<>();
   private final Set<String> inUse = new HashSet<>();
   private final List<String> overwritten = new ArrayList<>();
   private final List<String> caveats = new ArrayList<>();
@@ -113,6 +124,15 @@ final class ImportPlan {
         || (name.matches("\\d{10}(-\\d+)?")
             && Long.parseLong(name.substring(0, 10))
                 > configVersions.getOrDefault(config, Integer.MAX_VALUE));
+  }
+
+  /** The folders to create with a config, since its subscribers make any that they find missing. */
+  List<Stored> foldersOf(String config) {
+    return folders.get(config);
+  }
+
+  boolean isMadeWithItsConfig(String path) {
+    return foldersMadeEarly.contains(path);
   }
 
   int versionOf(Stored node) {
@@ -238,6 +258,14 @@ final class ImportPlan {
     }
     if (there == null) {
       created++;
+      Matcher folder = CONFIG_FOLDER.matcher(path);
+      if (folder.matches()
+          && archive.has(folder.group(1))
+          && !present.containsKey(folder.group(1))
+          && !isMadeWithItsConfig(folder.group(1))) {
+        folders.put(folder.group(1), node);
+        foldersMadeEarly.add(path);
+      }
     } else if (there.sameData && there.sameAcl) {
       unchanged++;
     } else {
@@ -256,7 +284,9 @@ final class ImportPlan {
     } else if (archive.has(folder)
         && presentAt(path).filter(there -> !there.equals(Present.SEALED)).isPresent()
         && !client.nodes().children(folder).stream()
-            .allMatch(name -> archive.has(folder + "/" + name))) {
+            .allMatch(
+                name ->
+                    name.equals(ConfigAccount.SUBSCRIBERS) || archive.has(folder + "/" + name))) {
       withoutHistory.add(path);
       caveats.add(
           "%s has a history of its own, which stays. Only the file's value is imported."
