@@ -8,6 +8,7 @@ import dev.docent.cluster.Link;
 import dev.docent.cluster.OpKind;
 import dev.docent.cluster.Request;
 import dev.docent.config.Config;
+import dev.docent.config.LiveValue;
 import dev.docent.core.Codec;
 import dev.docent.harness.EnsembleTest;
 import java.util.List;
@@ -106,6 +107,25 @@ class ConfigCommandTest extends CommandFixture {
     assertThat(status.object().at("/subscribers/0/state").asText()).isEqualTo("refused");
     assertThat(docent("inspect", "/c/.history/subscribers").succeeds().output())
         .startsWith("/c is a config");
+  }
+
+  @EnsembleTest
+  void aPutThatMakesSubscribersLeaveIsNoSuccess() throws Exception {
+    Config<String> config = new Config<>(client, "/c", Codec.text());
+    config.publish("fine");
+    config.reportingAs("sturdy").watch();
+    LiveValue<String> frail = config.reportingAs("frail").watch();
+    frail.subscribe(
+        value -> {
+          if (value.equals("fatal")) {
+            frail.close();
+          }
+        });
+    Run.eventually().until(() -> config.rollout().orElseThrow().reports().size() == 2);
+
+    assertThat(docent("config put", "/c", "fatal", "--wait=500ms").failsWith(Exit.TIMED_OUT))
+        .contains("2 subscribers reported before");
+    docent("config rollback", "/c", "--wait").succeeds();
   }
 
   @EnsembleTest

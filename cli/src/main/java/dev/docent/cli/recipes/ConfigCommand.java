@@ -87,7 +87,14 @@ public final class ConfigCommand {
       }
       refused.forEach(r -> words.add("  %s refused it: %s".formatted(r.subscriber(), r.reason())));
       lagging.forEach(
-          r -> words.add("  %s lags, at version %d".formatted(r.subscriber(), r.version())));
+          r ->
+              words.add(
+                  "  %s lags, %s"
+                      .formatted(
+                          r.subscriber(),
+                          r.version() == -1
+                              ? "with no version yet"
+                              : "at version " + r.version())));
       output.print(
           words,
           () ->

@@ -67,6 +67,7 @@ final class ConfigPut extends ConfigWrite {
       throw new Failure(Exit.USAGE, "The value is empty. If that is meant, add --allow-empty.");
     }
     Config<byte[]> config = publisher(client);
+    countSubscribers(config);
     int version =
         expected == null
             ? config.withDefault(NOTHING).update(this::replacing)

@@ -38,6 +38,7 @@ final class ConfigRollback extends ConfigWrite {
   @Override
   protected void run(DocentClient client) throws InterruptedException {
     Config<byte[]> config = publisher(client);
+    countSubscribers(config);
     List<Revision<byte[]>> kept = config.history();
     Optional<JsonRule> json = force ? Optional.empty() : ruleOf(kept);
     Function<Revision<?>, Optional<String>> fault =

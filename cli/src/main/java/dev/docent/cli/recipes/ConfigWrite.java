@@ -37,7 +37,8 @@ abstract class ConfigWrite extends ConfigCommand.Action {
   @Option(
       names = "--expect",
       paramLabel = "N",
-      description = "Wait, and for at least this many subscribers. Default: 1.")
+      description =
+          "Wait, and for at least this many subscribers. Default: as many as reported before, or 1.")
   @Nullable Integer subscribers;
 
   @Option(names = "--force", description = "Let a value that is not JSON replace one that is.")
@@ -48,6 +49,8 @@ abstract class ConfigWrite extends ConfigCommand.Action {
       paramLabel = "TEXT",
       description = "The publisher, for the history. Default: user (pid@host).")
   @Nullable String name;
+
+  private int reportedBefore;
 
   @Override
   protected void checkArguments() {
@@ -66,6 +69,13 @@ abstract class ConfigWrite extends ConfigCommand.Action {
     return config(client).allowingEmpty().publishingAs(requireNonNullElse(name, user));
   }
 
+  /** Before the write, since a subscriber that the new value kills takes its report with it. */
+  final void countSubscribers(Config<byte[]> config) throws InterruptedException {
+    if (waits() && subscribers == null) {
+      reportedBefore = config.rollout().map(before -> before.reports().size()).orElse(0);
+    }
+  }
+
   final String isAt(int version) {
     return "%s is at version %d.".formatted(path, version);
   }
@@ -81,7 +91,7 @@ abstract class ConfigWrite extends ConfigCommand.Action {
     Rollout rollout =
         config.awaitRollout(
             version,
-            requireNonNullElse(subscribers, 1),
+            requireNonNullElse(subscribers, Math.max(1, reportedBefore)),
             requireNonNullElse(patience, Duration.ofSeconds(DEFAULT_WAIT_SECONDS)));
     print(rollout);
     return rollout;
@@ -104,8 +114,17 @@ abstract class ConfigWrite extends ConfigCommand.Action {
       case PENDING ->
           throw new Failure(
               Exit.TIMED_OUT,
-              "%s stays published, but time ran out. %s".formatted(version, whyPending(rollout)));
+              "%s stays published, but time ran out. %s"
+                  .formatted(version, whyTimeRanOut(rollout)));
     }
+  }
+
+  private String whyTimeRanOut(Rollout rollout) {
+    int left = reportedBefore - rollout.reports().size();
+    return left > 0
+        ? "%s reported before it, and %d left. See whether the value stopped them."
+            .formatted(Text.count(reportedBefore, "subscriber"), left)
+        : whyPending(rollout);
   }
 
   /** Tells the optional time after {@code --wait} from a path or value that follows it. */
