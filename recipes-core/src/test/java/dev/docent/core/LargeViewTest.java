@@ -8,14 +8,17 @@ import static org.apache.zookeeper.ZooDefs.Ids.ANYONE_ID_UNSAFE;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.docent.cluster.Interception;
 import dev.docent.cluster.Link;
 import dev.docent.cluster.OpKind;
 import dev.docent.core.recipe.parts.Mirror;
 import dev.docent.harness.Ensemble;
 import dev.docent.harness.EnsembleTest;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.zookeeper.ZooDefs.Perms;
@@ -27,6 +30,12 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(28)
 class LargeViewTest {
   private static final int LEAVES = 60;
+
+  /** Takes far more round trips to load than all the leaves. */
+  private static final String DEEP = "/t/0" + "/deep".repeat(40);
+
+  private static final List<ACL> UNREADABLE =
+      List.of(new ACL(Perms.ALL & ~Perms.READ, ANYONE_ID_UNSAFE));
 
   private static Nodes fill(Ensemble ensemble, int leaves, byte[] data) throws Exception {
     Nodes nodes = client(ensemble).nodes();
@@ -69,6 +78,45 @@ class LargeViewTest {
     awaitValue(second, "/t/7/a/b", "deep");
     second.close();
     eventually().until(() -> ensemble.watchCount() == 0);
+  }
+
+  @EnsembleTest
+  void aFolderThatIsWrittenDuringTheLoadIsStillWaitedFor(Ensemble ensemble) throws Exception {
+    Nodes nodes = fill(ensemble, LEAVES, EMPTY);
+    nodes.create(DEEP, EMPTY, NodeOptions.persistent().withParents());
+    Link link = ensemble.newLink();
+    Mirror<Node> mirror =
+        new Mirror<>(client(ensemble, link).recipes(), "/t", (node, had) -> Optional.of(node));
+    AtomicBoolean watching = new AtomicBoolean();
+    Interception held =
+        link.holdRequestsFrom(request -> watching.getAndSet(request.has(OpKind.ADD_WATCH)));
+
+    var deepest = mirror.open(100, name -> true, mirror).async().thenApply(all -> all.get(DEEP));
+    held.await();
+    while (link.traffic().notifications() == 0) {
+      nodes.set(DEEP, EMPTY);
+    }
+    link.delay(Duration.ofMillis(1)).release();
+
+    assertThat(deepest.get()).isPresent();
+  }
+
+  @EnsembleTest
+  void aFolderThatBecomesReadableIsStaleUntilItIsLoaded(Ensemble ensemble) throws Exception {
+    Nodes nodes = fill(ensemble, LEAVES, EMPTY);
+    nodes.create(DEEP, EMPTY, NodeOptions.persistent().withParents());
+    nodes.setAcl("/t/0", UNREADABLE);
+    Link link = ensemble.newLink().delay(Duration.ofMillis(1));
+    Mirror<String> mirror = mirror(client(ensemble, link), 100);
+    var deepest =
+        mirror
+            .await("current", () -> Optional.of(mirror.get(DEEP)).filter(any -> !mirror.isStale()))
+            .async();
+
+    nodes.setAcl("/t/0", OPEN_ACL_UNSAFE);
+    nodes.set("/t/0", EMPTY);
+
+    assertThat(deepest.get()).isPresent();
   }
 
   @EnsembleTest
@@ -152,9 +200,8 @@ class LargeViewTest {
   void aChildWhoseCreationWasWithheldMakesTheViewStale(Ensemble ensemble) throws Exception {
     Nodes nodes = fill(ensemble, LEAVES, EMPTY);
     Mirror<String> mirror = mirror(client(ensemble), 1);
-    List<ACL> unreadable = List.of(new ACL(Perms.ALL & ~Perms.READ, ANYONE_ID_UNSAFE));
 
-    nodes.create("/t/hidden", EMPTY, NodeOptions.persistent().withAcl(unreadable));
+    nodes.create("/t/hidden", EMPTY, NodeOptions.persistent().withAcl(UNREADABLE));
 
     eventually().until(mirror::isStale);
     assertThat(mirror.problems()).singleElement().asString().contains("/t/hidden", "permission");

@@ -74,6 +74,10 @@ final class RecursiveWalk extends Walk implements RecursiveWatches.Listener {
         onStray();
         return;
       }
+      if (entry.isYetToFind(name)) {
+        // Read ahead of the load, it would not be waited for, nor would anything below it.
+        return;
+      }
       TreeEntry parent = entry;
       boolean wasLeaf = parent.children.isEmpty();
       entry = tree.child(parent, name);

@@ -62,6 +62,12 @@ final class TreeEntry {
     childEvents = 0;
   }
 
+  /** Whether that child is not followed, and a listing that would show it is still to come. */
+  boolean isYetToFind(String name) {
+    TreeEntry child = children.get(name);
+    return listed == null && (child == null || child.data.read == null);
+  }
+
   void onChildCreatedOrDeleted() {
     childEvents++;
   }

@@ -218,7 +218,7 @@ abstract class Walk {
 
     /** Returns whether the copy was waiting for it, and so must for the reads that it leads to. */
     private boolean answer() {
-      boolean wasInitial = initial;
+      boolean wasInitial = initial || slot.failing;
       settle(State.ANSWERED);
       if (tree.excuse(slot)) {
         // The others probably failed for the same reason.
