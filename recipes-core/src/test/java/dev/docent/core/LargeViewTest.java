@@ -213,6 +213,21 @@ class LargeViewTest {
   }
 
   @EnsembleTest
+  void aFolderThatKeepsEmptyingIsStillChecked(Ensemble ensemble) throws Exception {
+    Nodes nodes = fill(ensemble, LEAVES, EMPTY);
+    Mirror<String> mirror = mirror(client(ensemble), 2);
+
+    nodes.create("/t/0/hidden", EMPTY, NodeOptions.persistent().withAcl(UNREADABLE));
+
+    eventually()
+        .until(
+            () -> {
+              nodes.commit(new Transaction().create("/t/0/brief", EMPTY).delete("/t/0/brief"));
+              return mirror.isStale();
+            });
+  }
+
+  @EnsembleTest
   void aFolderWhoseEventsAllCameIsNotListedAgain(Ensemble ensemble) throws Exception {
     Nodes nodes = fill(ensemble, LEAVES, EMPTY);
     Link link = ensemble.newLink();

@@ -63,7 +63,7 @@ final class Rechecks {
     }
   }
 
-  /** The subject, which is not waiting for a check, has just been found to agree with the tree. */
+  /** Has the subject checked at its present pace. A check that it already waits for stays. */
   void checkLater(Subject subject) {
     requireNonNull(quiet.get(subject.pace())).add(subject);
   }

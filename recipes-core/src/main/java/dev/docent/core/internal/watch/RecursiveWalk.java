@@ -191,30 +191,23 @@ final class RecursiveWalk extends Walk implements RecursiveWatches.Listener {
 
   private void checkLater(@Nullable Read read) {
     if (read != null && read.state == State.ANSWERED) {
-      Check check = new Check(read.slot);
-      read.waiting.cancel();
+      Check check = new Check(this, read.slot);
       read.waiting = () -> watches.rechecks().forget(check);
       watches.rechecks().checkLater(check);
     }
   }
 
-  private final class Check implements Rechecks.Subject {
-    final Slot slot;
-
-    Check(Slot slot) {
-      this.slot = slot;
-    }
-
+  private record Check(RecursiveWalk walk, Slot slot) implements Rechecks.Subject {
     @Override
     public Pace pace() {
       TreeEntry entry = slot.entry;
       boolean folder = !entry.children.isEmpty() || entry.listing.read != null;
-      return folder || entry == tree.root ? Pace.FOLDER : Pace.BULK;
+      return folder || entry.parent == null ? Pace.FOLDER : Pace.BULK;
     }
 
     @Override
     public void check() {
-      renew(slot, false, RecursiveWalk.this::enqueueLookUp);
+      walk.renew(slot, false, walk::enqueueLookUp);
     }
   }
 }

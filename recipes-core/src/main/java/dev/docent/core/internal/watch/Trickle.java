@@ -28,9 +28,9 @@ final class Trickle<T> {
     this.action = action;
   }
 
-  /** Starts the wait of an item that is not waiting. */
+  /** Starts an item's wait, unless it is waiting. */
   void add(T item) {
-    addedAtTick.put(item, ticks);
+    addedAtTick.putIfAbsent(item, ticks);
     keepTicking();
   }
 
