@@ -7,6 +7,7 @@ import dev.docent.core.Node;
 import dev.docent.core.Transaction;
 import dev.docent.core.recipe.Connection;
 import dev.docent.core.recipe.Futures;
+import dev.docent.core.recipe.QuotaUsedUp;
 import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
 import dev.docent.core.recipe.parts.SegmentedLog;
@@ -27,6 +28,7 @@ final class Intervention {
   private final Scope scope;
   private final Connection on;
   private final Sighting seen;
+  private final QueueTree tree;
   private final Slot slot;
   private int segmentVersion;
 
@@ -34,6 +36,7 @@ final class Intervention {
     this.scope = scope;
     this.on = on;
     this.seen = seen;
+    tree = seen.queue().tree();
     slot = seen.slot();
     segmentVersion = seen.segment().version();
   }
@@ -46,18 +49,28 @@ final class Intervention {
     }
     return seen.state(now.toEpochMilli()) == QueuedItem.State.READY
         ? Futures.done()
-        : moveTo(seen.tree().lane(envelope.priority(), now, now), envelope);
+        : moveTo(tree.lane(envelope.priority(), now, now), envelope);
   }
 
   CompletableFuture<?> requeue() {
     Envelope envelope = seen.envelope();
-    return moveTo(seen.tree().lane(envelope.priority()), envelope.after(0, ""));
+    return moveTo(tree.lane(envelope.priority()), envelope.after(0, ""));
   }
 
   CompletableFuture<?> discard() {
-    return removal()
-        .thenCompose(steps -> scope.commitOwn(Tally.REMOVED.raise(seen.tree(), steps, 1), on))
-        .thenRun(this::sweep);
+    CompletableFuture<Void> discarded =
+        removal()
+            .thenCompose(steps -> scope.commitOwn(Tally.REMOVED.raise(tree, steps, 1), on))
+            .thenRun(this::sweep);
+    return Futures.recover(discarded, QuotaUsedUp.class, this::makeRoom);
+  }
+
+  /** Even a claim that comes and goes needs room, so the claims move out as for a consumer. */
+  private CompletableFuture<Void> makeRoom(QuotaUsedUp refusal) {
+    return new ClaimsNode(scope, seen.queue())
+        .moveOut()
+        .exceptionallyCompose(stuck -> CompletableFuture.failedFuture(refusal))
+        .thenCompose(moved -> scope.restart());
   }
 
   private CompletableFuture<?> moveTo(SegmentedLog lane, Envelope envelope) {
@@ -102,7 +115,7 @@ final class Intervention {
       Node item = items.get(count).orElse(null);
       steps.addAll(slots.get(count).vacancy());
       if (item == null) {
-        Tally.REMOVED.raise(seen.tree(), steps, 1);
+        Tally.REMOVED.raise(tree, steps, 1);
       } else {
         steps.set(item.path(), item.data(), item.version());
         bytes += item.stat().getDataLength();
@@ -123,9 +136,8 @@ final class Intervention {
     if (QueueTree.dueIn(slot.segment()) > 0
         && slot.segment().remaining(seen.segment().stat()) == 1) {
       scope.tidy(slot.segment().removal());
-      String top = seen.tree().items();
       for (String lane = ZPaths.parent(slot.segment().path());
-          !lane.equals(top);
+          !lane.equals(tree.items());
           lane = ZPaths.parent(lane)) {
         scope.tidy(new Transaction().delete(lane));
       }

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /** An item as someone other than its holder finds it, with its segment and its claim. */
-record Sighting(QueueTree tree, Slot slot, Node item, Node segment, Optional<Node> claim) {
+record Sighting(Header queue, Slot slot, Node item, Node segment, Optional<Node> claim) {
   /** For a walk. If it lacks nothing else, the segment and the claim are from one moment. */
   static Optional<Sighting> of(Header queue, LaneReader reader, Tour.Entry entry) {
     Node item = reader.read(entry.path()).orElse(null);
@@ -18,8 +18,7 @@ record Sighting(QueueTree tree, Slot slot, Node item, Node segment, Optional<Nod
     Slot slot = new Slot(queue.claims(), entry.segment(), entry.index(), item.version());
     Optional<Node> segment = reader.read(entry.segment().path());
     return reader.hasRead(slot.claim())
-        ? segment.map(
-            found -> new Sighting(queue.tree(), slot, item, found, reader.node(slot.claim())))
+        ? segment.map(found -> new Sighting(queue, slot, item, found, reader.node(slot.claim())))
         : Optional.empty();
   }
 
@@ -47,7 +46,7 @@ record Sighting(QueueTree tree, Slot slot, Node item, Node segment, Optional<Nod
     int priority = envelope.priority();
     long due = QueueTree.dueIn(slot.segment());
     return new QueuedItem(
-        item.path().substring(tree.items().length() + 1),
+        item.path().substring(queue.tree().items().length() + 1),
         state(now),
         envelope.payload(),
         priority == QueueTree.NO_PRIORITY ? OptionalInt.empty() : OptionalInt.of(priority),

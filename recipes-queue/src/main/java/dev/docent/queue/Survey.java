@@ -186,7 +186,8 @@ final class Survey {
       findings.clear().add(segment.path());
     }
     List<Node> returned = new ArrayList<>();
-    for (int i = 0; i < unclaimed.size() && !hasEnough(); i++) {
+    // Only reading them tells how many fit, so a round reads about as many as have fitted so far.
+    for (int i = 0; i < unclaimed.size() && !hasEnough() && !reader.isSaturated(); i++) {
       String path = segment.entry(unclaimed.get(i));
       if (reader.hasRead(path)) {
         reader.node(path).filter(this::admits).ifPresent(returned::add);

@@ -51,6 +51,25 @@ class QuotaTest extends QueueFixture {
   }
 
   @EnsembleTest(engines = EngineKind.APACHE)
+  void anOperatorCanDiscardFromAQueueOverItsQuota() throws Exception {
+    DistributedQueue<String> queue = queue();
+    queue.putAll(numbers(0, 5));
+    Claim<String> hung = queue.take();
+    List<QueuedItem> items = queue.items().list(5);
+    limit("/work", 10, 10);
+
+    // The claims cannot move while one stands.
+    assertThatThrownBy(() -> queue.items().discard(items.get(3).id()))
+        .hasMessageContaining("quota");
+    assertThat(queue.items().discard(items.get(0).id())).isPresent();
+    assertThat(queue.items().discard(items.get(3).id())).isPresent();
+
+    hung.close();
+    assertThat(queue.size()).isEqualTo(3);
+    assertThat(drain(queue)).containsExactly("1", "2", "4");
+  }
+
+  @EnsembleTest(engines = EngineKind.APACHE)
   void anItemWithNoRoomAmongTheDeadLettersHoldsUpNoOther() throws Exception {
     QueueOptions options = DEFAULTS.withMaxAttempts(2).withRetryDelay(Duration.ofMillis(10));
     var queue = new DistributedPriorityQueue<>(client(), PATH, Codec.text(), options);

@@ -134,6 +134,19 @@ class StuckQueueTest extends QueueFixture {
   }
 
   @EnsembleTest
+  void aBatchReadsFewMoreReturnedItemsThanFitIt() throws Exception {
+    DistributedQueue<String> queue = queue();
+    queue.putAll(Collections.nCopies(40, "x".repeat(140_000)));
+    queue.put("bad");
+    queue.items().discard(idOf(queue.items(), "bad"));
+    Link link = ensemble.newLink();
+
+    assertThat(queue(link).takeBatch(100).size()).isEqualTo(1);
+
+    assertThat(link.bytesCarried()).isLessThan(8 * 140_000);
+  }
+
+  @EnsembleTest
   void aStrictQueueThatWaitsForARetrySaysSoAndCanBeLetGo() throws Exception {
     DistributedQueue<String> queue = queue(DEFAULTS.withStrictOrder());
     queue.putAll(List.of("a", "b"));
