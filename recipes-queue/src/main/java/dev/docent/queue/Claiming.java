@@ -173,8 +173,7 @@ final class Claiming {
 
   private CompletableFuture<List<Node>> readOwn(Scope in) {
     return in.catchUp()
-        .thenCompose(
-            unused -> LogSegment.read(in, Lists.transform(items, item -> item.slot.claim())))
+        .thenCompose(unused -> in.getEach(Lists.transform(items, item -> item.slot.claim())))
         .thenApply(
             nodes ->
                 nodes.stream()

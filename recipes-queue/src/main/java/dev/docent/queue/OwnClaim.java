@@ -14,7 +14,6 @@ import dev.docent.core.recipe.Grant;
 import dev.docent.core.recipe.Query;
 import dev.docent.core.recipe.Recipes;
 import dev.docent.core.recipe.Scope;
-import dev.docent.core.recipe.parts.LogSegment;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -143,7 +142,8 @@ final class OwnClaim implements Grant.Terms {
     if (claims.stream().allMatch(OwnClaim::isConfirmed)) {
       return Futures.done();
     }
-    return LogSegment.read(scope, claims.stream().map(claim -> claim.path).toList())
+    return scope
+        .getEach(claims.stream().map(claim -> claim.path).toList())
         .thenAccept(
             nodes -> {
               for (int i = 0; i < claims.size(); i++) {

@@ -6,7 +6,6 @@ import com.google.common.collect.Maps;
 import dev.docent.core.Codec;
 import dev.docent.core.Node;
 import dev.docent.core.recipe.Scope;
-import dev.docent.core.recipe.parts.LogSegment;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -65,7 +64,8 @@ final class ReadAhead<T> {
     }
     // If an item ahead may not be read, the next try does without it.
     itemsAreSmall = false;
-    return LogSegment.read(scope, more)
+    return scope
+        .getEach(more)
         .thenApply(
             nodes -> {
               itemsAreSmall =

@@ -1,19 +1,14 @@
 package dev.docent.core.recipe.parts;
 
 import com.google.common.base.Strings;
-import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
-import dev.docent.core.Node;
 import dev.docent.core.Transaction;
-import dev.docent.core.recipe.Futures;
 import dev.docent.core.recipe.Listing;
-import dev.docent.core.recipe.Scope;
 import dev.docent.core.recipe.ZPaths;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.random.RandomGenerator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,7 +27,6 @@ public record LogSegment(String path, long number, String id, int size) {
   private static final String ENTRY = "item-";
   private static final int DIGITS = 10;
   private static final Pattern NAME = Pattern.compile("seg-(\\d{10})-([0-9a-z]+)");
-  private static final int READS_PER_REQUEST = 100;
 
   static LogSegment fresh(SegmentedLog log, long number, RandomGenerator random) {
     String id = Long.toUnsignedString(random.nextLong(), Character.MAX_RADIX);
@@ -50,13 +44,6 @@ public record LogSegment(String path, long number, String id, int size) {
                 parts.group(2),
                 log.segmentSize()))
         : Optional.empty();
-  }
-
-  /** Reads entries in requests of a bounded size, all sent at once. */
-  public static CompletableFuture<List<Optional<Node>>> read(Scope scope, List<String> paths) {
-    return Futures.all(
-            Lists.partition(paths, READS_PER_REQUEST).stream().map(scope::getEach).toList())
-        .thenApply(all -> all.stream().flatMap(List::stream).toList());
   }
 
   /** The number in an entry's name or path. */

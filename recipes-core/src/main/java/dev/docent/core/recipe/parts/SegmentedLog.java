@@ -178,7 +178,8 @@ public record SegmentedLog(String path, int segmentSize, String segmentData) {
 
   private static CompletableFuture<Void> readInto(
       Map<String, Optional<Node>> nodes, Scope scope, List<String> paths) {
-    return LogSegment.read(scope, paths)
+    return scope
+        .getEach(paths)
         .thenAccept(found -> Streams.forEachPair(paths.stream(), found.stream(), nodes::put));
   }
 
