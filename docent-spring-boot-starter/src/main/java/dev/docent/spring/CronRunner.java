@@ -6,9 +6,10 @@ import dev.docent.lock.FleetJob;
 import dev.docent.lock.InterruptOnLoss;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,6 +20,11 @@ import org.slf4j.LoggerFactory;
  * scheduler, and runs on that scheduler those that it gets.
  */
 final class CronRunner implements JobRunner {
+  /** Spring's scheduler for the job's method. */
+  interface Scheduler {
+    Future<?> runAfter(Duration delay, Runnable task);
+  }
+
   private static final Logger LOG = LoggerFactory.getLogger(CronRunner.class);
   private static final Duration LATEST_START = Duration.ofMinutes(1);
 
@@ -26,30 +32,50 @@ final class CronRunner implements JobRunner {
   private final JobMethod method;
   private final OncePerFleet options;
   private final Timetable timetable;
-  private final Executor scheduler;
+  private final InstantSource clock;
+  private final Scheduler scheduler;
   private final BooleanSupplier isRunning;
 
   /** The claim whose firing has not begun to run. A later firing replaces it. */
   private @Nullable CompletableFuture<Optional<Firing>> pending;
+
+  /** The first instant for which it has not fired. */
+  private Instant next;
+
+  private @Nullable Future<?> secondTimer;
 
   CronRunner(
       FleetJob job,
       JobMethod method,
       OncePerFleet options,
       Timetable timetable,
-      Executor scheduler,
+      InstantSource clock,
+      Scheduler scheduler,
       BooleanSupplier isRunning) {
     this.job = job;
     this.method = method;
     this.options = options;
     this.timetable = timetable;
+    this.clock = clock;
     this.scheduler = scheduler;
     this.isRunning = isRunning;
+    next = timetable.after(clock.instant()).orElse(Instant.MAX);
   }
 
+  /**
+   * A timer is early if the clock was set back while it ran. Spring does not fire again for that
+   * instant, so this does.
+   */
   @Override
-  public void fire() {
-    claimLatest(false);
+  public synchronized void fire() {
+    Instant now = clock.instant();
+    cancelSecondTimer();
+    if (!now.isBefore(next)) {
+      next = timetable.after(now).orElse(Instant.MAX);
+      claimLatest(false);
+    } else if (isRunning.getAsBoolean() && next.isBefore(Instant.MAX)) {
+      secondTimer = scheduler.runAfter(Duration.between(now, next), this::fire);
+    }
   }
 
   /** Runs the latest firing if the fleet has missed it. */
@@ -59,6 +85,17 @@ final class CronRunner implements JobRunner {
 
   @Override
   public synchronized void standDown() {
+    cancelSecondTimer();
+    dropPending();
+  }
+
+  private void cancelSecondTimer() {
+    if (secondTimer != null) {
+      secondTimer.cancel(false);
+    }
+  }
+
+  private void dropPending() {
     if (pending != null) {
       CompletableFuture<Optional<Firing>> dropped = pending;
       pending = null;
@@ -72,11 +109,11 @@ final class CronRunner implements JobRunner {
   }
 
   private synchronized void claimLatest(boolean afterTheFact) {
-    Optional<Instant> due = timetable.dueAt(Instant.now());
+    Optional<Instant> due = timetable.dueAt(clock.instant());
     if (due.isEmpty() || !isRunning.getAsBoolean()) {
       return;
     }
-    standDown();
+    dropPending();
     CompletableFuture<Optional<Firing>> claim =
         catchesUp() ? job.claimAsync(due.get()) : job.tryClaimAsync(due.get(), LATEST_START);
     pending = claim;
@@ -84,7 +121,9 @@ final class CronRunner implements JobRunner {
         .thenAccept(
             claimed ->
                 claimed.ifPresent(
-                    firing -> scheduler.execute(() -> runIfPending(claim, firing, afterTheFact))))
+                    firing ->
+                        scheduler.runAfter(
+                            Duration.ZERO, () -> runIfPending(claim, firing, afterTheFact))))
         .exceptionally(
             error -> {
               if (take(claim)) {

@@ -10,13 +10,14 @@ import dev.docent.lock.InterProcessMutex;
 import io.micrometer.observation.ObservationRegistry;
 import java.lang.reflect.Method;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,7 +40,36 @@ import org.springframework.util.StringUtils;
 final class FleetScheduling extends ScheduledAnnotationBeanPostProcessor implements SmartLifecycle {
   private static final Logger LOG = LoggerFactory.getLogger(FleetScheduling.class);
 
-  private record Job(Object bean, Method method, JobRunner runner) {}
+  /** One bean's part in a job. A method may have several schedules, and several beans. */
+  private final class Job {
+    final String name;
+    final Object bean;
+    final Method method;
+    final @Nullable String qualifier;
+    final JobRunner runner;
+    volatile boolean destroyed;
+
+    Job(String name, Object bean, Method method, OncePerFleet options, @Nullable String qualifier) {
+      this.name = name;
+      this.bean = bean;
+      this.method = method;
+      this.qualifier = qualifier;
+      runner = runnerOf(bean, method, options, qualifier, () -> running && !destroyed);
+    }
+
+    /** The registrar keeps the task if it has no scheduler yet. */
+    void catchUpIfAsked() {
+      if (running && runner instanceof CronRunner cron && cron.catchesUp()) {
+        registrar.scheduleOneTimeTask(
+            new OneTimeTask(new Task(cron::catchUp, method, qualifier), Duration.ZERO));
+      }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // As Spring tells beans apart.
+    boolean isOf(Object other) {
+      return bean == other;
+    }
+  }
 
   /** A task for the scheduler that the method names, shown under the method's name. */
   private record Task(Runnable action, Method method, @Nullable String qualifier)
@@ -62,7 +92,7 @@ final class FleetScheduling extends ScheduledAnnotationBeanPostProcessor impleme
 
   private final ScheduledTaskRegistrar registrar;
   private final ConfigurableBeanFactory beans;
-  private final Map<String, Job> jobs = new ConcurrentHashMap<>();
+  private final List<Job> jobs = new CopyOnWriteArrayList<>();
   private volatile boolean running;
 
   FleetScheduling(ScheduledTaskRegistrar registrar, ConfigurableBeanFactory beans) {
@@ -90,30 +120,46 @@ final class FleetScheduling extends ScheduledAnnotationBeanPostProcessor impleme
       return super.createRunnable(bean, method, qualifier);
     }
     String name = resolved(options.value());
-    Job job = jobs.get(name);
-    if (job != null && !job.method.equals(method)) {
-      throw new SetupException(
-          "%s and %s are both the @OncePerFleet job %s."
-              .formatted(JobMethod.nameOf(job.method), JobMethod.nameOf(method), name),
-          "Give each its own name.");
+    for (Job job : jobs) {
+      if (job.name.equals(name) && !job.method.equals(method)) {
+        throw new SetupException(
+            "%s and %s are both the @OncePerFleet job %s."
+                .formatted(JobMethod.nameOf(job.method), JobMethod.nameOf(method), name),
+            "Give each its own name.");
+      }
+      if (job.name.equals(name) && job.isOf(bean)) {
+        return new Task(job.runner::fire, method, qualifier);
+      }
     }
-    // A method may have several schedules, and a refresh may replace its bean.
-    if (job == null || !job.bean.equals(bean)) {
-      job = new Job(bean, method, runnerOf(bean, method, options, qualifier));
-      Optional.ofNullable(jobs.put(name, job)).ifPresent(old -> old.runner.standDown());
-    }
+    Job job = new Job(name, bean, method, options, qualifier);
+    jobs.add(job);
+    job.catchUpIfAsked();
     return new Task(job.runner::fire, method, qualifier);
+  }
+
+  /** A refresh destroys beans while the application runs on. */
+  @Override
+  public void postProcessBeforeDestruction(Object bean, String beanName) {
+    super.postProcessBeforeDestruction(bean, beanName);
+    for (Job job : jobs) {
+      if (job.isOf(bean)) {
+        job.destroyed = true;
+        job.runner.standDown();
+      }
+    }
+    jobs.removeIf(job -> job.destroyed);
   }
 
   @Override
   public void start() {
     running = true;
+    jobs.forEach(Job::catchUpIfAsked);
   }
 
   @Override
   public void stop() {
     running = false;
-    jobs.values().forEach(job -> job.runner.standDown());
+    jobs.forEach(job -> job.runner.standDown());
   }
 
   @Override
@@ -122,7 +168,11 @@ final class FleetScheduling extends ScheduledAnnotationBeanPostProcessor impleme
   }
 
   private JobRunner runnerOf(
-      Object bean, Method method, OncePerFleet options, @Nullable String qualifier) {
+      Object bean,
+      Method method,
+      OncePerFleet options,
+      @Nullable String qualifier,
+      BooleanSupplier isRunning) {
     DocentClient client = beans.getBean(DocentClient.class);
     FleetJob job = new FleetJob(client, pathOf(method, resolved(options.value())));
     JobMethod call =
@@ -134,19 +184,14 @@ final class FleetScheduling extends ScheduledAnnotationBeanPostProcessor impleme
         AnnotatedElementUtils.getMergedRepeatableAnnotations(
             method, Scheduled.class, Schedules.class);
     if (schedules.stream().allMatch(schedule -> !schedule.cron().isEmpty())) {
-      CronRunner runner =
-          new CronRunner(
-              job,
-              call,
-              options,
-              timetableOf(schedules),
-              run -> runNow(new Task(run, method, qualifier)),
-              this::isRunning);
-      if (runner.catchesUp()) {
-        registrar.scheduleOneTimeTask(
-            new OneTimeTask(new Task(runner::catchUp, method, qualifier), Duration.ZERO));
-      }
-      return runner;
+      return new CronRunner(
+          job,
+          call,
+          options,
+          timetableOf(schedules),
+          InstantSource.system(),
+          (delay, run) -> schedule(new Task(run, method, qualifier), delay),
+          isRunning);
     }
     if (options.atLeastOnce()
         || options.catchUp()
@@ -155,13 +200,12 @@ final class FleetScheduling extends ScheduledAnnotationBeanPostProcessor impleme
           JobMethod.nameOf(method) + " has a fixed rate or delay, whose firings are not recorded.",
           "Give it cron expressions only; or give it none, and remove atLeastOnce and catchUp.");
     }
-    return new IntervalRunner(
-        new InterProcessMutex(client, job.mutexPath()), call, this::isRunning);
+    return new IntervalRunner(new InterProcessMutex(client, job.mutexPath()), call, isRunning);
   }
 
-  private void runNow(Task task) {
+  private Future<?> schedule(Task task, Duration delay) {
     TaskScheduler scheduler = requireNonNull(registrar.getScheduler());
-    scheduler.schedule(task, scheduler.getClock().instant());
+    return scheduler.schedule(task, scheduler.getClock().instant().plus(delay));
   }
 
   private String pathOf(Method method, String name) {

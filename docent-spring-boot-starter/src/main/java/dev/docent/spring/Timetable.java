@@ -7,6 +7,7 @@ import java.time.ZonedDateTime;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.springframework.scheduling.support.CronExpression;
 
 /** The instants that a method's cron expressions name. */
@@ -14,18 +15,22 @@ record Timetable(List<Timetable.Cron> crons) {
   /** One expression, in its time zone. */
   record Cron(CronExpression expression, ZoneId zone) {}
 
-  /** A timer may fire just before the wall clock shows its instant. */
-  private static final Duration EARLY = Duration.ofMillis(100);
-
   /** Leap days can be eight years apart. */
   private static final Duration FURTHEST_BACK = Duration.ofDays(20 * 366);
 
   /** The latest instant that has come. */
   Optional<Instant> dueAt(Instant now) {
-    Instant limit = now.plus(EARLY);
     return crons.stream()
-        .flatMap(cron -> latest(cron, limit).stream())
+        .flatMap(cron -> latest(cron, now).stream())
         .max(Comparator.naturalOrder());
+  }
+
+  /** The first instant that has yet to come. */
+  Optional<Instant> after(Instant now) {
+    return crons.stream()
+        .flatMap(cron -> Stream.ofNullable(cron.expression.next(now.atZone(cron.zone))))
+        .map(ZonedDateTime::toInstant)
+        .min(Comparator.naturalOrder());
   }
 
   /** An expression can only look forward, so this starts ever further back. */

@@ -8,17 +8,26 @@ import dev.docent.cluster.Link;
 import dev.docent.core.Lease;
 import dev.docent.core.Node;
 import dev.docent.harness.EnsembleTest;
+import dev.docent.lock.FleetJob;
+import io.micrometer.observation.ObservationRegistry;
+import java.lang.reflect.Method;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicReference;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.config.ScheduledTaskHolder;
+import org.springframework.scheduling.support.CronExpression;
 
 class JobsTest extends AppFixture {
   private static final String NEW_YEAR = "0 0 0 1 1 *";
@@ -28,6 +37,7 @@ class JobsTest extends AppFixture {
     record Run(Lease lease, Instant due, Object bean, CountDownLatch interrupted) {}
 
     final List<Run> all = new CopyOnWriteArrayList<>();
+    final CountDownLatch goOn = new CountDownLatch(1);
     volatile boolean hangs;
 
     void note(Object bean, Lease lease, Instant due) {
@@ -35,7 +45,9 @@ class JobsTest extends AppFixture {
       boolean hang = hangs && all.isEmpty();
       all.add(run);
       try {
-        new CountDownLatch(hang ? 1 : 0).await();
+        if (hang) {
+          goOn.await();
+        }
       } catch (InterruptedException e) {
         run.interrupted.countDown();
       }
@@ -156,5 +168,60 @@ class JobsTest extends AppFixture {
 
     var disabled = app(Often.class, deadLink()).with("docent.enabled=false").start();
     assertThat(disabled.getBean(ScheduledTaskHolder.class).getScheduledTasks()).isEmpty();
+  }
+
+  @EnsembleTest(engines = BUNDLED)
+  void aContextThatIsStartedAgainCatchesUp() throws Exception {
+    var context = app(AtLeastYearly.class, ensemble.newLink()).start();
+    eventually().until(() -> !record().isEmpty());
+    context.stop();
+    put("/jobs/shop/job/last", "docent-job 1 2001-01-01T00:00:00Z");
+
+    context.start();
+
+    eventually().until(() -> runs.all.size() == 1);
+  }
+
+  /** As a refresh does to a bean of its scope. */
+  @EnsembleTest(engines = BUNDLED)
+  void aBeanThatIsDestroyedDuringItsRunLeavesTheJobToOthers() {
+    runs.hangs = true;
+    var beans = app(Often.class, ensemble.newLink()).start().getAutowireCapableBeanFactory();
+    eventually().until(() -> runs.all.size() == 1);
+
+    beans.destroyBean(beans.getBean(Often.class));
+    assertThat(runs.all.get(0).lease.isValid()).isTrue();
+    runs.goOn.countDown();
+    Object successor = beans.createBean(Often.class);
+
+    eventually().until(() -> runs.all.stream().anyMatch(run -> run.bean.equals(successor)));
+  }
+
+  @EnsembleTest(engines = BUNDLED)
+  void aTimerThatIsEarlyRunsItsOwnFiringWhenThatIsDue() throws Exception {
+    Instant due = Instant.parse("2020-01-01T00:00:00Z");
+    AtomicReference<Instant> clock = new AtomicReference<>(due.minusSeconds(5));
+    BlockingQueue<Map.Entry<Duration, Runnable>> timers = new LinkedBlockingQueue<>();
+    Job bean = new EverySecond();
+    bean.runs = runs;
+    Method method = EverySecond.class.getDeclaredMethod("run", Lease.class, Instant.class);
+    CronRunner runner =
+        new CronRunner(
+            new FleetJob(operator(), "/job"),
+            new JobMethod(bean, method, () -> ObservationRegistry.NOOP),
+            method.getAnnotation(OncePerFleet.class),
+            new Timetable(
+                List.of(new Timetable.Cron(CronExpression.parse(NEW_YEAR), ZoneOffset.UTC))),
+            clock::get,
+            (delay, task) -> completedFuture(timers.add(Map.entry(delay, task))),
+            () -> true);
+
+    runner.fire();
+
+    assertThat(timers.element().getKey()).hasSeconds(5);
+    clock.set(due);
+    timers.take().getValue().run();
+    timers.take().getValue().run();
+    assertThat(runs.all).map(Runs.Run::due).containsExactly(due);
   }
 }

@@ -14,13 +14,13 @@ class TimetableTest {
   @ParameterizedTest
   @CsvSource({
     "* * * * * *, 2027-01-04T12:00:00.500Z, 2027-01-04T12:00:00Z",
-    "0 0 3 * * *, 2027-01-04T01:59:59.990Z, 2027-01-04T02:00:00Z",
+    "0 0 3 * * *, 2027-01-04T02:00:00Z, 2027-01-04T02:00:00Z",
     "0 0 3 * * *, 2027-01-04T01:59:59Z, 2027-01-03T02:00:00Z",
     "* * 3 * * *, 2027-07-04T12:00:00Z, 2027-07-04T01:59:59Z",
     "0 0 0 29 2 *, 2027-01-04T12:00:00Z, 2024-02-28T23:00:00Z",
     "0 0 0 30 2 *, 2027-01-04T12:00:00Z,"
   })
-  void aTimerThatIsEarlyOrLateStillNamesItsInstant(String cron, Instant now, Instant due) {
+  void aTimerThatIsLateStillNamesItsInstant(String cron, Instant now, Instant due) {
     var berlin = new Timetable.Cron(CronExpression.parse(cron), ZoneId.of("Europe/Berlin"));
 
     assertThat(new Timetable(List.of(berlin)).dueAt(now)).isEqualTo(Optional.ofNullable(due));
