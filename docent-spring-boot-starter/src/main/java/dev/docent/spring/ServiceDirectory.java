@@ -64,11 +64,13 @@ final class ServiceDirectory implements AutoCloseable {
       namesWatch = client.watchChildren(settings.root(), new NamesListener());
     }
     // A health check asks for these, and must not wait an outage out.
-    return names.isDone() || client.state().isConnected()
-        ? names.copy()
-        : CompletableFuture.failedFuture(
-            new UnavailableException(
-                "The services cannot be listed until the ensemble has been reached."));
+    if (!client.state().isConnected()) {
+      // If this fails them, their arrival is a change, and is announced.
+      names.completeExceptionally(
+          new UnavailableException(
+              "The services cannot be listed until the ensemble has been reached."));
+    }
+    return names.copy();
   }
 
   @Override
@@ -109,7 +111,9 @@ final class ServiceDirectory implements AutoCloseable {
 
     @Override
     public void onError(DocentException error) {
-      if (!names.completeExceptionally(error)) {
+      if (names.isCompletedExceptionally()) {
+        names = CompletableFuture.failedFuture(error);
+      } else if (!names.completeExceptionally(error)) {
         WatchListener.super.onError(error);
       }
     }

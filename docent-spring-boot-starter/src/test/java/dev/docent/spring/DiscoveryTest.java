@@ -112,4 +112,17 @@ class DiscoveryTest extends AppFixture {
     assertThatThrownBy(app().with(PORT, "docent.discovery.instance-id=one")::start)
         .hasMessageContaining("/services/shop/one is a persistent node");
   }
+
+  /** A gateway builds its routes again only on a heartbeat. */
+  @EnsembleTest(engines = BUNDLED)
+  void servicesThatCouldNotBeListedAtTheStartAreAnnounced() {
+    Link link = deadLink();
+    App app = app(link).with("docent.start-offline=true", "docent.connection-timeout=50ms");
+    DiscoveryClient discovery = app.start().getBean(DiscoveryClient.class);
+    assertThatThrownBy(discovery::getServices).isInstanceOf(UnavailableException.class);
+
+    link.heal();
+
+    eventually().until(() -> !app.events(HeartbeatEvent.class).isEmpty());
+  }
 }
