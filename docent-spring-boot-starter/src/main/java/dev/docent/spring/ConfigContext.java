@@ -66,7 +66,11 @@ final class ConfigContext {
       return localCopy.flatMap(this::readCopy).orElseGet(() -> nothingIf(mayBeLate));
     }
     for (DocentException problem : nodes.get().problems()) {
-      throw problem;
+      if (loaded == null) {
+        throw problem;
+      }
+      // Failing a refresh would hold back every other change, in all contexts.
+      LOG.error("A part of the config is missing or out of date: {}", problem.getMessage());
     }
     Map<String, String> values = valuesIn(nodes.get());
     if (!values.equals(loaded)) {

@@ -9,7 +9,8 @@ record ConfigProperties(
     boolean enabled,
     String root,
     String defaultContext,
-    String name,
+    Optional<String> givenName,
+    String applicationName,
     String profileSeparator,
     boolean failFast,
     Optional<Path> localCopy,
@@ -20,11 +21,16 @@ record ConfigProperties(
         read.flag("enabled", true) && read.flag("config.enabled", true),
         read.path("config.root", "/config"),
         read.text("config.default-context", PropertyReader::pathOf).orElse("application"),
-        read.text("config.name", PropertyReader::pathOf).orElseGet(read::applicationName),
+        read.text("config.name", PropertyReader::pathOf),
+        read.applicationName(),
         read.text("config.profile-separator").orElse(","),
         read.flag("config.fail-fast", true),
         read.text("config.local-copy").map(Path::of),
         read.duration("config.watcher.quiet-period").orElse(Duration.ofMillis(200)));
+  }
+
+  String name() {
+    return givenName.orElse(applicationName);
   }
 
   /** The path of a context, such as the application's name with a profile. */

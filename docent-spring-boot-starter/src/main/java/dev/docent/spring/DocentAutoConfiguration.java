@@ -36,11 +36,13 @@ public final class DocentAutoConfiguration {
   static DocentProperties docentProperties(
       Environment environment, ObjectProvider<Bootstrap> bootstrap, ResourceLoader resources) {
     DocentProperties properties = DocentProperties.read(environment);
-    boolean imported = bootstrap.getIfAvailable(Bootstrap::empty).importedConfig().isPresent();
-    if (properties.config().enabled() && !imported) {
+    Optional<ImportedConfig> imported = bootstrap.getIfAvailable(Bootstrap::empty).importedConfig();
+    imported.ifPresent(config -> config.checkCameBy(properties.config()));
+    if (properties.config().enabled() && imported.isEmpty()) {
       refuseLegacyBootstrap(environment, resources.getClassLoader());
     }
     refuseDiscoveryWithoutSpringCloud(environment, resources.getClassLoader());
+    refuseRolesWithoutIntegration(properties, resources.getClassLoader());
     return properties;
   }
 
@@ -54,6 +56,16 @@ public final class DocentAutoConfiguration {
       throw new SetupException(
           "Docent does not load config in Spring Cloud's legacy bootstrap mode (spring.cloud.bootstrap.enabled, or spring-cloud-starter-bootstrap).",
           "Set spring.config.import=zookeeper: in the application's properties. If it keeps no config in ZooKeeper, set docent.config.enabled=false.");
+    }
+  }
+
+  private static void refuseRolesWithoutIntegration(
+      DocentProperties properties, @Nullable ClassLoader loader) {
+    if (!properties.leaderRoles().isEmpty()
+        && !ClassUtils.isPresent("org.springframework.integration.leader.Candidate", loader)) {
+      throw new SetupException(
+          "docent.integration.leader-roles is set, but Spring Integration is not on the class path.",
+          "Add spring-boot-starter-integration, or remove that property.");
     }
   }
 

@@ -29,7 +29,7 @@ public final class DocentIntegrationAutoConfiguration {
   static final class Elections implements BeanRegistrar {
     @Override
     public void register(BeanRegistry registry, Environment environment) {
-      for (String role : new PropertyReader(environment).list("integration.leader-roles")) {
+      for (String role : new PropertyReader(environment).paths("integration.leader-roles")) {
         registry.registerBean(
             role + "LeaderInitiator",
             DocentLeaderInitiator.class,

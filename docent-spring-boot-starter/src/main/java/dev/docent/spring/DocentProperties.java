@@ -54,7 +54,7 @@ record DocentProperties(
         DiscoveryProperties.read(read),
         read.path("integration.lock-root", DocentLockRegistry.DEFAULT_ROOT),
         read.path("integration.leader-root", DocentLeaderInitiator.DEFAULT_ROOT),
-        read.list("integration.leader-roles"),
+        read.paths("integration.leader-roles"),
         read.path("jobs.root", "/jobs/" + read.applicationName().replaceFirst("^/", "")));
   }
 

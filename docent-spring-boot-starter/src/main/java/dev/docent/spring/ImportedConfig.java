@@ -48,14 +48,27 @@ final class ImportedConfig implements AutoCloseable {
     return mayStartOffline;
   }
 
+  void checkCameFrom(String connectString) {
+    checkSame("connect-string", clientProperties.connectString(), connectString);
+  }
+
+  void checkCameBy(ConfigProperties later) {
+    checkSame("config.root", properties.root(), later.root());
+    checkSame("config.default-context", properties.defaultContext(), later.defaultContext());
+    checkSame("config.profile-separator", properties.profileSeparator(), later.profileSeparator());
+    later.givenName().ifPresent(name -> checkSame("config.name", properties.name(), name));
+    Object copy = properties.localCopy().isPresent() ? properties.localCopy().get() : "unset";
+    later.localCopy().ifPresent(directory -> checkSame("config.local-copy", copy, directory));
+  }
+
   /**
    * An import is read before the files of profiles, which could otherwise be ignored in silence.
    */
-  void checkCameFrom(String connectString) {
-    if (!connectString.equals(clientProperties.connectString())) {
+  private static void checkSame(String property, Object atImport, Object now) {
+    if (!atImport.equals(now)) {
       throw new SetupException(
-          "docent.connect-string is %s, but was still %s when the config was imported."
-              .formatted(connectString, clientProperties.connectString()),
+          "docent.%s is %s, but was still %s when the config was imported."
+              .formatted(property, now, atImport),
           "Set it in the file that has spring.config.import, or in the environment.");
     }
   }

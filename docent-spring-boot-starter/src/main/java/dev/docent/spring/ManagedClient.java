@@ -29,6 +29,13 @@ final class ManagedClient implements AutoCloseable {
       client = connect(builder, mayStartOffline);
     } catch (RuntimeException e) {
       tls.close();
+      if (e instanceof NumberFormatException && !properties.zooKeeperSettings().isEmpty()) {
+        throw new SetupException(
+            "One of docent.zookeeper-settings %s is not a number: %s."
+                .formatted(properties.zooKeeperSettings().keySet(), e.getMessage()),
+            "Write it in digits, with no unit.",
+            e);
+      }
       throw e;
     }
   }

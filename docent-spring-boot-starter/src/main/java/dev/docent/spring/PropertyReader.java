@@ -71,8 +71,10 @@ final class PropertyReader {
         name, Duration.class, value -> checkArgument(!value.isNegative(), "it is negative"));
   }
 
-  List<String> list(String name) {
-    return find(name, Bindable.listOf(String.class), value -> {}).orElse(List.of());
+  /** Each as it was written. */
+  List<String> paths(String name) {
+    return find(name, Bindable.listOf(String.class), all -> all.forEach(PropertyReader::pathOf))
+        .orElse(List.of());
   }
 
   /** The entries under both prefixes. */

@@ -101,6 +101,7 @@ class ClientTest extends AppFixture {
   void aWrongPropertyStopsTheStartByName() {
     app().with("spring.cloud.zookeeper.session-timeout=0").isRefused("zookeeper.session-timeout");
     app().with("docent.discovery.instance-port=70000").isRefused("docent.discovery.instance-port");
+    app().with("docent.zookeeper-settings.jute.maxbuffer=4M").isRefused("zookeeper-settings", "4M");
     app().with("docent.digest.username=shop").isRefused("docent.digest.password");
     app().with("docent.ssl.bundle=zk").isRefused("docent.ssl.bundle", "spring.ssl.bundle");
     app()

@@ -133,4 +133,27 @@ class ConfigTest extends AppFixture {
         .with("spring.config.location=file:" + directory + "/", "spring.profiles.active=eu")
         .isRefused("when the config was imported");
   }
+
+  @EnsembleTest(engines = BUNDLED)
+  void configSettingsThatAProfileNamesTooLateAreRefused(@TempDir Path directory) throws Exception {
+    Files.writeString(directory.resolve("application.properties"), IMPORT);
+    Files.writeString(directory.resolve("application-eu.properties"), "docent.config.root=/eu");
+    app()
+        .with("spring.config.location=file:" + directory + "/", "spring.profiles.active=eu")
+        .isRefused("docent.config.root", "when the config was imported");
+  }
+
+  @EnsembleTest(engines = BUNDLED)
+  void aNodeThatMayNotBeReadHoldsNoLaterChangeBack() throws Exception {
+    put("/config/application/price", "1");
+    Environment environment = app().with(IMPORT).start().getEnvironment();
+    ensemble
+        .closeAfter(DocentClient.builder(ensemble.connectString()).digest("other", "x").connect())
+        .nodes()
+        .create("/config/application/secret", new byte[1]);
+
+    put("/config/shop/price", "2");
+
+    eventually().until(() -> "2".equals(environment.getProperty("price")));
+  }
 }

@@ -14,6 +14,7 @@ import org.apache.curator.framework.recipes.leader.LeaderSelector;
 import org.apache.curator.framework.recipes.leader.LeaderSelectorListenerAdapter;
 import org.apache.curator.framework.recipes.locks.InterProcessMutex;
 import org.apache.curator.retry.RetryOneTime;
+import org.springframework.core.io.DefaultResourceLoader;
 import org.springframework.integration.leader.Context;
 import org.springframework.integration.leader.event.OnGrantedEvent;
 import org.springframework.integration.leader.event.OnRevokedEvent;
@@ -104,5 +105,25 @@ class IntegrationTest extends AppFixture {
     app.start();
 
     eventually().until(() -> !app.events(OnRevokedEvent.class).isEmpty());
+  }
+
+  @EnsembleTest(engines = BUNDLED)
+  void aRoleThatCannotBeStoodForStopsTheStart() {
+    app().with("docent.integration.leader-roles=a//b").isRefused("docent.integration.leader-roles");
+
+    App without = app().with("docent.integration.leader-roles=pricing");
+    without.application.setResourceLoader(
+        new DefaultResourceLoader(
+            new ClassLoader(getClass().getClassLoader()) {
+              @Override
+              protected Class<?> loadClass(String name, boolean resolve)
+                  throws ClassNotFoundException {
+                if (name.startsWith("org.springframework.integration.")) {
+                  throw new ClassNotFoundException(name);
+                }
+                return super.loadClass(name, resolve);
+              }
+            }));
+    without.isRefused("leader-roles", "spring-boot-starter-integration");
   }
 }
