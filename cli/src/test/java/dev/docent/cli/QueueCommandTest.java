@@ -72,6 +72,8 @@ class QueueCommandTest extends CommandFixture {
     docent("queue replay", "/jobs").failsWith(Exit.USAGE);
     docent("queue release", "/jobs", "7").failsWith(Exit.USAGE);
     docent("queue peek", "/nothing").failsWith(Exit.NO);
+    assertThat(docent("queue discard", "/nothing", unwanted).failsWith(Exit.NO))
+        .contains("no queue at /nothing");
   }
 
   private String first(String state) throws Exception {

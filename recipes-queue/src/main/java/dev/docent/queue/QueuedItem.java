@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * An item that is not yet acknowledged, as an operator sees it.
  *
- * @param id names it to {@link QueuedItems} until it is put off or requeued; ids sort in the order
- *     of delivery
+ * @param id names it to {@link QueuedItems} until it is put off, requeued or released from a delay;
+ *     ids sort in the order of delivery
  * @param data the item as its codec wrote it
  * @param attempts how often it was handed out, the present claim included
  * @param since when it was put, or last put off or requeued, by the ensemble's clock

@@ -149,6 +149,7 @@ final class QueueRepairs {
   static final class Release extends OnItem {
     @Override
     protected void run(DocentClient client) throws InterruptedException {
+      status(client);
       report("Released", QueuedItems.of(client, path).release(id));
     }
   }
@@ -161,6 +162,7 @@ final class QueueRepairs {
   static final class Requeue extends OnItem {
     @Override
     protected void run(DocentClient client) throws InterruptedException {
+      status(client);
       report("Requeued", QueuedItems.of(client, path).requeue(id));
     }
   }
@@ -176,6 +178,7 @@ final class QueueRepairs {
 
     @Override
     protected void run(DocentClient client) throws InterruptedException {
+      status(client);
       if (!dead) {
         report("Discarded", QueuedItems.of(client, path).discard(id));
       } else if (DeadLetters.of(client, path).discard(id)) {
