@@ -48,7 +48,7 @@ final class Membership {
 
   private record Entry(Grant node, boolean draining) {}
 
-  /** When a shard was last granted, and how long it rested before that. */
+  /** When a shard was last tried, and how long it rested before that. */
   private record Try(long at, Duration rest) {}
 
   final Recipes recipes;
@@ -154,26 +154,18 @@ final class Membership {
 
   void onGranted(OwnedShard shard) {
     shards.put(shard.number(), shard);
-    tries.merge(
-        shard.number(),
-        new Try(recipes.now(), Duration.ZERO),
-        (last, next) -> new Try(next.at, last.rest));
+    onTried(shard.number());
   }
 
-  /** A shard that did not end well rests, so that a failing handler cannot spin. */
+  void onUnreadable(int number, RefusedException why) {
+    report(new RefusedException("Shard " + number + " cannot start. " + why.getMessage(), why));
+    onTried(number);
+    endTry(number, false);
+  }
+
   void onEnded(OwnedShard shard, boolean well) {
-    int number = shard.number();
-    Try last = requireNonNull(tries.remove(number));
-    if (!well && !closing) {
-      boolean lasted = recipes.now() - last.at > LONGEST_REST.toNanos();
-      Duration rest =
-          lasted || last.rest.isZero()
-              ? SHORTEST_REST
-              : Comparators.min(last.rest.multipliedBy(2), LONGEST_REST);
-      tries.put(number, new Try(last.at, rest));
-      resting.put(number, recipes.schedule(rest, () -> forget(resting, number)));
-    }
-    shard.work.whenIdle().thenRun(() -> forget(shards, number));
+    endTry(shard.number(), well);
+    shard.work.whenIdle().thenRun(() -> forget(shards, shard.number()));
   }
 
   void onProgress() {
@@ -277,6 +269,25 @@ final class Membership {
     return plan.target().isEmpty() || ownNames.contains(plan.member())
         ? completedFuture(plan.target().isEmpty())
         : scope.stat(tree.member(plan.member())).thenApply(Optional::isPresent);
+  }
+
+  private void onTried(int number) {
+    tries.merge(
+        number, new Try(recipes.now(), Duration.ZERO), (last, next) -> new Try(next.at, last.rest));
+  }
+
+  /** A shard that did not end well rests, so that a failure cannot spin. */
+  private void endTry(int number, boolean well) {
+    Try last = requireNonNull(tries.remove(number));
+    if (!well && !closing) {
+      boolean lasted = recipes.now() - last.at > LONGEST_REST.toNanos();
+      Duration rest =
+          lasted || last.rest.isZero()
+              ? SHORTEST_REST
+              : Comparators.min(last.rest.multipliedBy(2), LONGEST_REST);
+      tries.put(number, new Try(last.at, rest));
+      resting.put(number, recipes.schedule(rest, () -> forget(resting, number)));
+    }
   }
 
   private void forget(Map<Integer, ?> byNumber, int number) {

@@ -2,7 +2,6 @@ package dev.docent.shard;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.docent.core.ConflictException;
@@ -171,10 +170,8 @@ final class Stint {
             .filter(number -> !listed.containsKey(number) && member.isReadyFor(number))
             .limit(MAX_STARTING - starting.size())
             .toList();
-    return wanted.isEmpty()
-        ? Futures.done()
-        : Futures.all(Lists.partition(wanted, READS_AT_ONCE).stream().map(this::read).toList())
-            .thenCompose(offers -> claim(on, Iterables.concat(offers)));
+    return readEach(wanted, READS_AT_ONCE)
+        .thenCompose(offers -> offers.isEmpty() ? Futures.done() : claim(on, offers));
   }
 
   /** The plan, if this node is to follow it. */
@@ -266,6 +263,27 @@ final class Stint {
     }
   }
 
+  /** Leaves out each shard whose nodes are refused: it cannot start, but the others can. */
+  private CompletableFuture<List<Offer>> readEach(List<Integer> numbers, int atOnce) {
+    return Futures.all(
+            Lists.partition(numbers, atOnce).stream()
+                .map(
+                    some ->
+                        Futures.recover(
+                            read(some), RefusedException.class, why -> onRefused(some, why)))
+                .toList())
+        .thenApply(offers -> offers.stream().flatMap(List::stream).toList());
+  }
+
+  private CompletableFuture<List<Offer>> onRefused(List<Integer> numbers, RefusedException why) {
+    if (numbers.size() > 1) {
+      return readEach(numbers, 1);
+    }
+    member.onUnreadable(numbers.get(0), why);
+    poke();
+    return CompletableFuture.completedFuture(List.of());
+  }
+
   private CompletableFuture<List<Offer>> read(List<Integer> numbers) {
     ShardTree tree = member.tree;
     List<String> paths = new ArrayList<>();
@@ -284,7 +302,7 @@ final class Stint {
                     .toList());
   }
 
-  private CompletableFuture<Void> claim(Connection on, Iterable<Offer> offers) {
+  private CompletableFuture<Void> claim(Connection on, List<Offer> offers) {
     Node basis = requireNonNull(planNode);
     Transaction steps = new Transaction().check(planPath, basis.version());
     SortedMap<Integer, Long> tokens = tokens();

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.docent.cluster.Link;
 import dev.docent.core.DocentClient;
+import dev.docent.core.DocentException;
 import dev.docent.harness.Ensemble;
 import java.time.Duration;
 import java.util.HashMap;
@@ -25,6 +26,7 @@ final class Fleet {
   class Worker implements ShardHandler {
     final List<String> calls = new CopyOnWriteArrayList<>();
     final List<Throwable> failures = new CopyOnWriteArrayList<>();
+    final List<String> errors = new CopyOnWriteArrayList<>();
     final Map<Integer, Shard> running = new ConcurrentSkipListMap<>();
     ShardMember member;
 
@@ -51,6 +53,11 @@ final class Fleet {
     @Override
     public void onFailure(Shard shard, Throwable cause) {
       failures.add(cause);
+    }
+
+    @Override
+    public void onError(DocentException error) {
+      errors.add(error.getMessage());
     }
   }
 

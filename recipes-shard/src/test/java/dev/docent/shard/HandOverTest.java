@@ -19,6 +19,7 @@ import dev.docent.harness.FaultSweep;
 import dev.docent.shard.Fleet.Worker;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -28,6 +29,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooDefs;
+import org.apache.zookeeper.data.ACL;
 
 /** Leases, checkpoints and handlers, when things go wrong. */
 class HandOverTest {
@@ -317,6 +319,25 @@ class HandOverTest {
     assertThat(b.running.values().stream().map(shard -> checkpointOf(shard).substring(0, 3)))
         .containsExactly("lef", "old", "lef");
     eventually().until(() -> a.failures.size() == 1);
+  }
+
+  @EnsembleTest
+  void aCheckpointThatCannotBeReadHoldsUpOnlyItsOwnShard(Ensemble ensemble) throws Exception {
+    Fleet fleet = new Fleet(ensemble, 3);
+    Worker a = fleet.join("a");
+    fleet.awaitCounts(List.of(a), 3);
+    a.member.close();
+    ACL adminOnly = new ACL(ZooDefs.Perms.ADMIN, ZooDefs.Ids.ANYONE_ID_UNSAFE);
+    ensemble.operator().setACL("/shards/checkpoints/1", Arrays.asList(adminOnly), -1);
+
+    Worker b = fleet.join("b");
+
+    eventually().until(() -> b.running.size() == 2 && !b.errors.isEmpty());
+    assertThat(b.running).containsOnlyKeys(0, 2);
+    assertThat(b.errors.get(0)).contains("Shard 1 cannot start", "/shards/checkpoints/1");
+    ensemble.operator().setACL("/shards/checkpoints/1", ZooDefs.Ids.OPEN_ACL_UNSAFE, -1);
+    fleet.awaitCounts(List.of(b), 3);
+    assertThat(checkpointOf(b.running.get(1))).startsWith("left by");
   }
 
   @EnsembleTest
