@@ -30,6 +30,11 @@ final class Lines {
 
   private Lines() {}
 
+  /** Whether the node names that format, in whichever version. */
+  static boolean isInAnyVersion(Node node, String format) {
+    return node.text().startsWith(format.substring(0, format.indexOf(' ') + 1));
+  }
+
   /** Refuses a node that is of another format, or that {@code parse} throws on. */
   static <T> T read(Node node, String format, Function<Lines, T> parse) {
     List<String> all = node.text().lines().toList();

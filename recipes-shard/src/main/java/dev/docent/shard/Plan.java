@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.docent.core.Node;
 import java.util.BitSet;
+import java.util.Optional;
 
 /**
  * What the planner wants of one id. Its sets are never changed.
@@ -15,7 +16,12 @@ import java.util.BitSet;
 record Plan(String member, Profile profile, BitSet target, BitSet open) {
   private static final String FORMAT = "docent-shard-plan 1";
 
-  static Plan of(Node node) {
+  /** Empty for a node that is no plan. */
+  static Optional<Plan> of(Node node) {
+    return Lines.isInAnyVersion(node, FORMAT) ? Optional.of(read(node)) : Optional.empty();
+  }
+
+  private static Plan read(Node node) {
     return Lines.read(
         node,
         FORMAT,

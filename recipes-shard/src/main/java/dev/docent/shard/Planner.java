@@ -67,7 +67,13 @@ final class Planner {
   private final Map<String, Presence> members = new TreeMap<>();
   private final Set<String> followed = new HashSet<>();
   private final Map<String, Plan> plans = new TreeMap<>();
+
+  /** Also of the nodes among the plans that are none, which stay until an id needs their name. */
   private final Map<String, Integer> planVersions = new HashMap<>();
+
+  /** Plans that somebody has put a node under. They are emptied, since they cannot be deleted. */
+  private final Set<String> withChildren = new HashSet<>();
+
   private final List<Supplier<CompletableFuture<Void>>> rereads = new ArrayList<>();
   private @Nullable Spec spec;
   private int specVersion;
@@ -124,7 +130,10 @@ final class Planner {
         .thenCompose(
             nodes -> {
               for (Node node : nodes) {
-                plans.put(node.name(), Plan.of(node));
+                Plan.of(node).ifPresent(plan -> plans.put(node.name(), plan));
+                if (node.stat().getNumChildren() > 0) {
+                  withChildren.add(node.name());
+                }
                 planVersions.put(node.name(), node.version());
               }
               return CompletableFuture.allOf(
@@ -227,15 +236,16 @@ final class Planner {
       byte[] data = requireNonNull(next).encode();
       return step.create(tree.plan(id), data, NodeOptions.persistent().withParents());
     }
-    return next == null
+    return next == null && !withChildren.contains(id)
         ? step.delete(tree.plan(id), version)
-        : step.set(tree.plan(id), next.encode(), version);
+        : step.set(tree.plan(id), next == null ? new byte[0] : next.encode(), version);
   }
 
   private void onWritten(String id, @Nullable Plan next) {
     if (next == null) {
       plans.remove(id);
-      planVersions.remove(id);
+      planVersions.computeIfPresent(
+          id, (same, version) -> withChildren.contains(id) ? version + 1 : null);
       return;
     }
     Plan before = plans.put(id, next);
@@ -270,7 +280,7 @@ final class Planner {
   }
 
   private CompletableFuture<Void> onPlansListed(Watched seen) {
-    boolean asWritten = plans.keySet().equals(new HashSet<>(seen.children(tree.plans())));
+    boolean asWritten = planVersions.keySet().equals(new HashSet<>(seen.children(tree.plans())));
     return asWritten ? Futures.done() : scope.restart();
   }
 
@@ -309,11 +319,7 @@ final class Planner {
   }
 
   private void onFailure(Throwable error) {
-    boolean lostTrack =
-        error instanceof OutcomeUnknownException
-            || (error instanceof ConflictException conflict
-                && conflict.reason() != ConflictException.Reason.NOT_EMPTY);
-    if (lostTrack) {
+    if (error instanceof OutcomeUnknownException || error instanceof ConflictException) {
       scope.restart();
     } else {
       failure.completeExceptionally(error);

@@ -46,7 +46,9 @@ record Presence(
 
   /** Empty for a child that is no member. */
   static Optional<Presence> of(Node node) {
-    return isName(node.name()) && node.stat().getEphemeralOwner() != 0
+    // One that was overwritten may be a member's, whose leases are still valid.
+    boolean mayBeOurs = node.version() > 0 || Lines.isInAnyVersion(node, FORMAT);
+    return isName(node.name()) && node.stat().getEphemeralOwner() != 0 && mayBeOurs
         ? Optional.of(Lines.read(node, FORMAT, lines -> parse(node, lines)))
         : Optional.empty();
   }

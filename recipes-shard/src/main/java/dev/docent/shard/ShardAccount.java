@@ -113,7 +113,7 @@ public record ShardAccount(
   private static ShardAccount of(
       ShardTree tree, Spec spec, List<Presence> live, List<Node> nodes, Optional<String> planner) {
     Map<String, Plan> plans = new TreeMap<>();
-    nodes.forEach(node -> plans.put(node.name(), Plan.of(node)));
+    nodes.forEach(node -> Plan.of(node).ifPresent(plan -> plans.put(node.name(), plan)));
     Map<String, Presence> acting = Plans.acting(Maps.uniqueIndex(live, Presence::name), plans);
     BitSet unowned = new BitSet();
     unowned.set(0, spec.count());

@@ -105,7 +105,7 @@ record ShardTree(String path) {
   }
 
   CompletableFuture<List<Presence>> members(Scope scope, List<String> names) {
-    return readAll(scope, fleet(), names)
+    return readAll(scope, fleet(), names.stream().filter(Presence::isName).toList())
         .thenApply(nodes -> nodes.stream().flatMap(node -> Presence.of(node).stream()).toList());
   }
 }

@@ -16,8 +16,7 @@ import java.util.TreeMap;
  * @param weights of the shards that do not weigh 1
  */
 record Spec(int count, int served, SortedMap<Integer, Integer> weights) {
-  private static final String NAME = "docent-shards ";
-  private static final String FORMAT = NAME + 1;
+  private static final String FORMAT = "docent-shards 1";
   private static final int MAX_WEIGHT = 10_000;
 
   Spec {
@@ -42,7 +41,7 @@ record Spec(int count, int served, SortedMap<Integer, Integer> weights) {
   }
 
   static boolean isInAnyVersion(Node node) {
-    return node.text().startsWith(NAME);
+    return Lines.isInAnyVersion(node, FORMAT);
   }
 
   static int checkedWeight(String whose, int weight) {

@@ -153,7 +153,7 @@ final class Stint {
               planReadOn = null;
               watched.onChange(change -> poke());
               planNode = watched.node(planPath).orElse(null);
-              plan = planNode == null ? null : Plan.of(planNode);
+              plan = planNode == null ? null : Plan.of(planNode).orElse(null);
               planReadOn = on;
               planReadAt = recipes.now();
             });

@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import dev.docent.cluster.Link;
 import dev.docent.core.DocentClient;
 import dev.docent.core.Node;
+import dev.docent.core.NodeOptions;
 import dev.docent.core.RefusedException;
 import dev.docent.core.Transaction;
 import dev.docent.harness.Ensemble;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 
@@ -110,6 +112,33 @@ class BalanceTest {
 
     first.member.close();
     fleet.awaitCounts(List.of(second, other), 2, 2);
+  }
+
+  @EnsembleTest
+  void strayNodesAreIgnoredButALaterFormatIsRefused(Ensemble ensemble) throws Exception {
+    Fleet fleet = new Fleet(ensemble, 4);
+    Worker a = fleet.join("a");
+    fleet.awaitCounts(List.of(a), 4);
+    DocentClient other = fleet.connect(ensemble.newLink());
+    other.nodes().create("/shards/plans/notes", new byte[] {-1, 0});
+    other.nodes().create("/shards/plans/b", new byte[0]);
+    other.nodes().create("/shards/fleet/notes", new byte[0]);
+    other.nodes().create("/shards/fleet/x@" + new UUID(0, 0), new byte[0], NodeOptions.ephemeral());
+
+    Worker b = fleet.join("b");
+    fleet.awaitCounts(List.of(a, b), 2, 2);
+    other.nodes().create("/shards/plans/b/notes", new byte[0]);
+    b.member.close();
+    fleet.awaitCounts(List.of(a), 4);
+
+    assertThat(a.errors).isEmpty();
+    assertThat(other.nodes().children("/shards/plans")).contains("notes");
+    assertThat(ShardAccount.of(other, Fleet.PATH).orElseThrow().members())
+        .map(ShardAccount.Member::id)
+        .containsExactly("a");
+    other.nodes().create("/shards/plans/later", Fleet.bytes("docent-shard-plan 2"));
+    eventually().until(() -> !a.errors.isEmpty());
+    assertThat(a.errors.get(0)).contains("/shards/plans/later", "upgrade Docent");
   }
 
   @EnsembleTest
