@@ -69,6 +69,7 @@ final class Membership {
   private volatile Spec spec = Spec.of(1);
   private Registration rejoining = Registration.NONE;
   private @Nullable Stint stint;
+  private @Nullable String lastNamesake;
   private boolean draining;
   private boolean closing;
 
@@ -182,6 +183,25 @@ final class Membership {
         error instanceof DocentException own ? own : new RefusedException(error.toString(), error);
     LOG.warn("{}: {}", this, known.getMessage());
     tell(() -> handler.onError(known));
+  }
+
+  /** Says so once for each other live member that its id's plan is for. */
+  void reportIfWaiting(Scope scope, Plan plan) {
+    if (ownNames.contains(plan.member()) || plan.member().equals(lastNamesake)) {
+      return;
+    }
+    lastNamesake = plan.member();
+    String path = tree.member(plan.member());
+    String why =
+        "The id \"%s\" is in use by %s, of session 0x%x. This member gets no shards until that one closes or its session ends. Give each process an id of its own.";
+    scope
+        .stat(path)
+        .thenAccept(
+            found ->
+                found
+                    .map(stat -> why.formatted(options.id(), path, stat.getEphemeralOwner()))
+                    .map(RefusedException::new)
+                    .ifPresent(this::report));
   }
 
   void reportUnsaved(OwnedShard shard, DocentException why) {

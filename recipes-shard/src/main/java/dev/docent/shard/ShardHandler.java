@@ -34,6 +34,9 @@ public interface ShardHandler {
   /** One of those calls threw, or a hand-over ran out of time. It has been logged. */
   default void onFailure(Shard shard, Throwable cause) {}
 
-  /** The member cannot read or write something, and keeps trying. It has been logged. */
+  /**
+   * The member cannot read or write something, or its id is in use. It keeps trying. It has been
+   * logged.
+   */
   default void onError(DocentException error) {}
 }

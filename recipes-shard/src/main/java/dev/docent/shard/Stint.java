@@ -156,6 +156,7 @@ final class Stint {
               plan = planNode == null ? null : Plan.of(planNode).orElse(null);
               planReadOn = on;
               planReadAt = recipes.now();
+              plan().ifPresent(read -> member.reportIfWaiting(scope, read));
             });
   }
 

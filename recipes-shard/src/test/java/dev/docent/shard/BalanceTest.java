@@ -78,6 +78,7 @@ class BalanceTest {
       workers.set(i, next);
       fleet.awaitCounts(workers, 3, 3, 3);
 
+      assertThat(next.errors).isEmpty();
       assertThat(next.running.keySet()).isEqualTo(before.keySet());
       before.forEach(
           (n, shard) ->
@@ -109,9 +110,15 @@ class BalanceTest {
     Worker other = fleet.join("b");
     fleet.awaitCounts(List.of(first, other), 2, 2);
     assertThat(second.calls).isEmpty();
+    eventually().until(() -> !second.errors.isEmpty());
 
     first.member.close();
     fleet.awaitCounts(List.of(second, other), 2, 2);
+    assertThat(second.errors)
+        .singleElement()
+        .asString()
+        .contains("\"a\" is in use by /shards/fleet/a@");
+    assertThat(first.errors).isEmpty();
   }
 
   @EnsembleTest
