@@ -11,8 +11,11 @@ import dev.docent.shard.Shards;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class ShardCommandTest extends CommandFixture {
@@ -60,6 +63,29 @@ class ShardCommandTest extends CommandFixture {
 
     eventually().until(() -> run.errors().contains("Lost shard 0 of /s"));
     assertThat(Children.isRunning(second)).isFalse();
+  }
+
+  @EnsembleTest(engines = EngineKind.BUNDLED)
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "Others run a file that is being written")
+  void aCommandThatIsBusyOrBeingReplacedIsTriedAgain() throws Exception {
+    Path script = folder.resolve("serve");
+    Files.writeString(script, "#!/bin/sh\necho $$ > '%s'/pid; exec sleep 170\n".formatted(folder));
+    assertThat(script.toFile().setExecutable(true)).isTrue();
+    Run run;
+    try (var unused = Files.newOutputStream(script, StandardOpenOption.APPEND)) {
+      run = docent("shard", "/s", "--count=1", "--session-timeout=60s", "--", script.toString());
+      eventually().until(() -> run.errors().contains("Shard 0: Cannot run"));
+    }
+    ProcessHandle first = child("pid");
+
+    Path aside = Files.move(script, folder.resolve("aside"));
+    Files.delete(folder.resolve("pid"));
+    first.destroy();
+    eventually().until(() -> run.errors().matches("(?s).*exited with.*Shard 0: Cannot run.*"));
+    Files.move(aside, script);
+
+    child("pid");
+    run.pressCtrlC().exitsWith(Exit.INTERRUPTED.code());
   }
 
   @EnsembleTest(engines = EngineKind.BUNDLED)

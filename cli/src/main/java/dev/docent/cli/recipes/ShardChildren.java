@@ -16,9 +16,13 @@ import java.util.OptionalInt;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.regex.Pattern;
 
 /** One child process for each owned shard, each with a thread that looks after it. */
 final class ShardChildren implements ShardHandler {
+  /** ENOENT, EACCES and ENOTDIR, which the JDK gives only in its message. */
+  private static final Pattern NO_SUCH_PROGRAM = Pattern.compile("error(=|: )(2|13|20)\\b");
+
   private final Terminal terminal;
   private final Child child;
   private final String path;
@@ -68,7 +72,10 @@ final class ShardChildren implements ShardHandler {
 
   @Override
   public void onFailure(Shard shard, Throwable cause) {
-    if (cause instanceof Failure cannotRun) {
+    // A command that has run may be missing for a moment, as while it is replaced.
+    if (cause instanceof Failure cannotRun
+        && minders.isEmpty()
+        && NO_SUCH_PROGRAM.matcher(String.valueOf(cause.getMessage())).find()) {
       fatal.add(cannotRun);
     } else {
       terminal.note("Shard %d: %s".formatted(shard.number(), cause.getMessage()));
