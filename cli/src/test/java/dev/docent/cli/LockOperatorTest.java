@@ -18,6 +18,7 @@ import dev.docent.lock.LocksByKey;
 import dev.docent.rwlock.InterProcessReadWriteLock;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.data.ACL;
@@ -94,6 +95,16 @@ class LockOperatorTest extends CommandFixture {
 
     eventually().until(() -> !hung.isValid());
     assertThat(mutex.isHeldWith(successor.token())).isTrue();
+  }
+
+  @EnsembleTest
+  void anElectionIsRefusedAsWhatItIs() throws Exception {
+    String leader = "/e/_c_" + new UUID(0, 0) + "-latch-0000000000";
+    client.nodes().create(leader, bytes("ann"), NodeOptions.ephemeral().withParents());
+
+    assertThat(docent("break-lock", "/e").failsWith(Exit.NO)).contains("/e is an election");
+    assertThat(docent("break-lock", "/e", "--token=1").failsWith(Exit.NO)).contains("an election");
+    assertThat(client.nodes().get(leader)).isPresent();
   }
 
   @EnsembleTest

@@ -10,6 +10,8 @@ import dev.docent.cli.common.Signals;
 import dev.docent.cli.common.Text;
 import dev.docent.core.Contender;
 import dev.docent.core.DocentClient;
+import dev.docent.core.LineAccount;
+import dev.docent.core.recipe.Layout;
 import dev.docent.lock.LockBreaker;
 import dev.docent.lock.LocksByKey;
 import java.io.BufferedReader;
@@ -55,6 +57,14 @@ public final class BreakLockCommand extends ClientCommand {
     String lock = new Inspection(client).ownerOf(asked);
     LockBreaker breaker = new LockBreaker(client, lock);
     List<Contender> holders = breaker.holders();
+    if (holders.isEmpty()
+        && LineAccount.of(client, lock, 1).stream()
+            .anyMatch(line -> line.layout() == Layout.LATCH)) {
+      throw new Failure(
+          Exit.NO,
+          "%s is an election, not a lock, so nobody was deposed. Stop its leader, which 'docent inspect' shows."
+              .formatted(lock));
+    }
     List<Contender> chosen =
         tokens.isEmpty()
             ? confirmed(lock, holders)
