@@ -14,26 +14,34 @@ import dev.docent.shard.Shards;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
 /**
- * Members with few ids join, drain, restart, resize and save checkpoints, and their starts fail.
- * {@link ShardLedger} checks each grant and write. In the end the shards must be owned evenly, the
- * lookups must agree, and the writes must stop.
+ * Members with few ids join, drain, restart, resize, weigh and save checkpoints, and their starts
+ * fail. {@link ShardLedger} checks each grant and write. In the end the shards must be owned by
+ * quota, the lookups must agree, and the writes must stop.
  */
 final class ShardWorkload extends Workload {
   static final String PATH = "/sh";
 
+  private record Seat(int weight, String zone) {}
+
+  /** By id, so that it does not matter which of an id's members acts. */
+  private final Map<String, Seat> seats = new TreeMap<>();
+
   private final ShardLedger ledger = new ShardLedger(run);
   private final int usualCount = run.anyOf(1, 2, 3, 5);
   private final List<Host> hosts = new ArrayList<>();
+  private final List<Integer> weights = run.anyOf(List.of(1), List.of(1, 3));
+  private final List<String> zones = run.anyOf(List.of(""), List.of("x", "y"), List.of("", "x"));
+  private final int weightOfShard0 = run.anyOf(1, 1, 3);
 
   ShardWorkload(Run run) {
     super(run);
@@ -49,7 +57,7 @@ final class ShardWorkload extends Workload {
         () -> host.leave().thenCompose(left -> host.joined()),
         () -> host.joined().thenCompose(joined -> host.drain()),
         host::look,
-        () -> resize(actor));
+        () -> resize(actor).thenCompose(resized -> weigh(actor, run.anyOf(1, 3))));
   }
 
   @Override
@@ -59,7 +67,8 @@ final class ShardWorkload extends Workload {
     actor.closeWith(last::close);
     int count = run.anyOf(usualCount, 4);
     sim.await(new Shards(actor.client, PATH, count).resizeAsync(count));
-    sim.await(last.join(new Shards(actor.client, PATH).member()));
+    sim.await(weigh(actor, weightOfShard0));
+    sim.await(last.join(new Shards(actor.client, PATH).member(), anySeat()));
     sim.await(last.look());
 
     run.eventuallyNone("the fleet has not settled", () -> amiss(count));
@@ -82,7 +91,7 @@ final class ShardWorkload extends Workload {
       if (host.member != null) {
         List<Shard> shards = host.member.shards();
         shards.forEach(shard -> tokens.put(shard.number(), shard.token()));
-        byId.merge(host.member.id(), shards.size(), Integer::sum);
+        byId.merge(host.member.id(), loadOf(shards), Integer::sum);
         if (!shards.equals(List.copyOf(host.handler.running.values()))) {
           amiss.add(host.actor + " holds " + shards + ", but runs " + host.handler.running);
         }
@@ -91,9 +100,14 @@ final class ShardWorkload extends Workload {
     if (!List.copyOf(tokens.keySet()).equals(IntStream.range(0, count).boxed().toList())) {
       amiss.add("of " + count + " shards these are owned: " + tokens.keySet());
     }
-    if (Collections.max(byId.values()) - Collections.min(byId.values()) > 1) {
-      amiss.add("uneven: " + byId);
-    }
+    double tolerance = weightOfShard0 == 1 ? 0.999 : weightOfShard0 + 0.001;
+    byId.forEach(
+        (id, load) -> {
+          double quota = (count - 1 + weightOfShard0) * partOf(id, byId.keySet());
+          if (Math.abs(load - quota) > tolerance) {
+            amiss.add(id + " has a quota of " + quota + ", but the loads are " + byId);
+          }
+        });
     for (Host host : open) {
       ShardLookup lookup = host.lookup;
       if (lookup != null) {
@@ -108,6 +122,33 @@ final class ShardWorkload extends Workload {
       amiss.add("it still writes");
     }
     return amiss;
+  }
+
+  private int loadOf(List<Shard> shards) {
+    return shards.stream().mapToInt(shard -> shard.number() == 0 ? weightOfShard0 : 1).sum();
+  }
+
+  private double partOf(String id, Set<String> ids) {
+    boolean zoned = ids.stream().noneMatch(each -> seats.get(each).zone.isEmpty());
+    Map<String, Integer> byZone = new TreeMap<>();
+    ids.stream()
+        .map(seats::get)
+        .forEach(seat -> byZone.merge(zoned ? seat.zone : "", seat.weight, Integer::sum));
+    Seat own = seats.get(id);
+    return (double) own.weight / byZone.get(zoned ? own.zone : "") / byZone.size();
+  }
+
+  private Seat anySeat() {
+    return new Seat(
+        weights.get(random.nextInt(weights.size())), zones.get(random.nextInt(zones.size())));
+  }
+
+  private CompletableFuture<?> weigh(Actor actor, int weight) {
+    return !actor.isOpen()
+        ? completedFuture(null)
+        : actor.call(
+            "weigh shard 0 at " + weight,
+            new Shards(actor.client, PATH, usualCount).setWeightsAsync(Map.of(0, weight)));
   }
 
   private CompletableFuture<?> resize(Actor actor) {
@@ -148,24 +189,29 @@ final class ShardWorkload extends Workload {
         return completedFuture(null);
       }
       Shards shards = shardsOf(actor);
+      if (random.nextInt(4) == 0) {
+        return unlessRefusedByCount(join(shards.member(), anySeat()));
+      }
+      String id = run.anyOf("a", "b", "c", "d");
+      Duration grace = Duration.ofMillis(run.anyOf(0, 100, 2000));
       return unlessRefusedByCount(
-          join(
-              random.nextInt(4) == 0
-                  ? shards.member()
-                  : shards
-                      .member(run.anyOf("a", "b", "c", "d"))
-                      .grace(Duration.ofMillis(run.anyOf(0, 100, 2000)))));
+          join(shards.member(id).grace(grace), seats.computeIfAbsent(id, first -> anySeat())));
     }
 
-    CompletableFuture<?> join(ShardMember.Builder builder) {
+    CompletableFuture<?> join(ShardMember.Builder builder, Seat seat) {
+      if (!seat.zone.isEmpty()) {
+        builder.zone(seat.zone);
+      }
       Handler next = new Handler(actor);
       builder
+          .weight(seat.weight)
           .maxHandOvers(run.anyOf(1, 64))
           .handOverTimeout(Duration.ofMillis(run.anyOf(200, 5000)));
       return actor
           .call("join", builder.joinAsync(next))
           .thenCompose(
               joined -> {
+                seats.put(joined.id(), seat);
                 member = joined;
                 handler = next;
                 return actor.isOpen() ? completedFuture(null) : leave().thenRun(() -> {});
