@@ -19,7 +19,8 @@ class LauncherTest {
   private static final String MAVEN =
       """
       echo "[INFO] Maven's chatter"; cat > /dev/null; echo "$@" >> builds
-      mkdir -p cli/target benchmarks/target
+      mkdir -p cli/target benchmarks/target spring-probe/target
+      echo spring > spring-probe/target/launcher.classpath
       : > cli/target/docent.jar; echo libraries > benchmarks/target/launcher.classpath
       """;
 

@@ -100,8 +100,7 @@ final class Departure {
         .thenApply(nodes -> nodes.stream().flatMap(Optional::stream).toList())
         .thenCompose(
             found -> {
-              List<String> inside =
-                  found.stream().filter(n -> n.stat().getMzxid() == round).map(Node::path).toList();
+              List<String> inside = found.stream().filter(this::isInside).map(Node::path).toList();
               others = inside;
               if (!inside.isEmpty() && !s.mayWait()) {
                 return s.giveUp();
@@ -136,7 +135,13 @@ final class Departure {
     return s.untilGone(lookout).thenCompose(gone -> s.restart());
   }
 
-  private static CompletableFuture<Boolean> watchAll(Scope s, List<String> inside) {
-    return Futures.all(inside.stream().map(s::untilGone).toList()).thenApply(gone -> true);
+  /** A restore can put a member back in the line, where it waits for a later round. */
+  private CompletableFuture<Boolean> watchAll(Scope s, List<String> inside) {
+    return Futures.all(inside.stream().map(path -> s.untilGone(path, this::isInside)).toList())
+        .thenApply(gone -> true);
+  }
+
+  private boolean isInside(Node member) {
+    return member.stat().getMzxid() == round;
   }
 }

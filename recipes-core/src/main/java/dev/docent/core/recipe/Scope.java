@@ -61,7 +61,12 @@ public interface Scope {
   CompletableFuture<Seen> until(Query query, Predicate<Seen> ready);
 
   /** Waits until the node is missing, or has been deleted even for a moment. */
-  CompletableFuture<Void> untilGone(String path);
+  default CompletableFuture<Void> untilGone(String path) {
+    return untilGone(path, node -> true);
+  }
+
+  /** The same, but a node that {@code counts} refuses is as good as gone. */
+  CompletableFuture<Void> untilGone(String path, Predicate<Node> counts);
 
   /** Waits for someone else: for the signal's next value. */
   <T> CompletableFuture<T> next(Signal<T> signal);

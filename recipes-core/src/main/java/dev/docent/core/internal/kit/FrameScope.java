@@ -157,7 +157,7 @@ record FrameScope(Frame frame) implements Scope {
   }
 
   @Override
-  public CompletableFuture<Void> untilGone(String path) {
+  public CompletableFuture<Void> untilGone(String path, Predicate<Node> counts) {
     Optional<Boolean> gone = Optional.of(true);
     return Futures.discard(
         Futures.repeat(
@@ -165,7 +165,7 @@ record FrameScope(Frame frame) implements Scope {
                 watch(Query.data(path).ifPresent())
                     .thenCompose(
                         watched -> {
-                          if (watched.node(path).isEmpty()) {
+                          if (watched.node(path).filter(counts).isEmpty()) {
                             watched.cancel();
                             return completedFuture(gone);
                           }
