@@ -1,5 +1,6 @@
 package dev.docent.benchmarks;
 
+import com.google.common.base.Throwables;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -98,14 +99,19 @@ public final class BenchMain implements Callable<Integer> {
     List<Comparison> comparisons = new ArrayList<>();
     try (Runner runner = new Runner(quick)) {
       for (Row row : rows) {
-        Comparison comparison = runner.run(row);
-        System.out.println(comparison.line());
-        comparisons.add(comparison);
+        try {
+          Comparison comparison = runner.run(row);
+          System.out.println(comparison.line());
+          comparisons.add(comparison);
+        } catch (Exception e) {
+          // A whole run takes too long to give up for one row.
+          System.err.println(row.name() + " failed: " + Throwables.getStackTraceAsString(e));
+        }
       }
     }
     if (chart != null) {
       Files.writeString(chart, Chart.of(comparisons));
     }
-    return 0;
+    return comparisons.size() == rows.size() ? 0 : 1;
   }
 }
