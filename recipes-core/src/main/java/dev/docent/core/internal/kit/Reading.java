@@ -48,6 +48,7 @@ class Reading implements Seen {
   private final Map<String, Optional<Node>> nodes = new HashMap<>(4);
   private final Map<String, Optional<Listing>> listings = new HashMap<>(4);
   private final Map<String, Optional<Stat>> stats = new HashMap<>(4);
+  private boolean torn;
 
   /** Made when the requests leave: if they had to be sent again, its guards fail. */
   Reading(Frame frame, Session session) {
@@ -99,22 +100,24 @@ class Reading implements Seen {
     return new Version(frame, session, connection, path, Optional.of(written));
   }
 
-  final boolean isOnPresentConnection() {
-    return session.connection() == connection;
+  /** Whether its answers came over one connection, and those about one node agree. */
+  final boolean isOfOnePiece() {
+    return !torn && session.connection() == connection;
   }
 
   final void found(String path, Optional<Node> node) {
     nodes.put(path, node);
-    stats.put(path, node.map(Node::stat));
+    lookedUp(path, node.map(Node::stat));
   }
 
   final void listed(String path, Optional<Listing> listing) {
     listings.put(path, listing);
-    stats.put(path, listing.map(Listing::stat));
+    lookedUp(path, listing.map(Listing::stat));
   }
 
   final void lookedUp(String path, Optional<Stat> stat) {
-    stats.put(path, stat);
+    Optional<Stat> earlier = stats.put(path, stat);
+    torn |= earlier != null && !earlier.equals(stat);
   }
 
   private CompletableFuture<Void> read(List<Query.Part> parts) {

@@ -36,7 +36,7 @@ final class Watching extends Reading implements Watched {
 
   @Override
   public boolean hasChanged() {
-    return changed.isDone() || !isOnPresentConnection();
+    return changed.isDone() || !isOfOnePiece();
   }
 
   @Override
