@@ -205,10 +205,19 @@ final class Participation {
 
   /**
    * The name was lost during {@code prepare}, so there can be no yes. A successor aborts too, but
-   * may have done so too early to undo this work.
+   * may have done so too early to undo this work. So the attempts outlast the term.
    */
   private CompletableFuture<Void> undoAsOutsider(Proposal proposal) {
-    return apply(proposal, false);
+    return Futures.discard(
+        Futures.repeat(
+            () ->
+                apply(proposal, false)
+                    .thenApply(undone -> Optional.of(true))
+                    .exceptionallyCompose(
+                        error ->
+                            term.recipes()
+                                .run(s -> backOff(s, Futures.cause(error)))
+                                .thenApply(rested -> Optional.empty()))));
   }
 
   private CompletableFuture<Optional<String>> objection(Proposal proposal) {
@@ -280,11 +289,15 @@ final class Participation {
     if (error instanceof ConflictException conflict && conflict.reason() != Reason.NOT_EMPTY) {
       return completedFuture(false);
     }
+    return backOff(term, error).thenApply(unused -> false);
+  }
+
+  private CompletableFuture<Void> backOff(Scope s, Throwable error) {
     if (lease.isValid() || error instanceof HandlerFailed) {
       LOG.warn("{} could not finish {} yet", name, tree.record(id), error);
     }
     Duration pause = Duration.ofMillis(pauseMillis);
     pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
-    return term.pause(pause).thenApply(unused -> false);
+    return s.pause(pause);
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A participant's durable store: what it was asked to do, in order. */
 class Journal implements TransactionHandler {
@@ -12,6 +13,9 @@ class Journal implements TransactionHandler {
 
   /** What {@code prepare} waits for and answers. */
   final CompletableFuture<Boolean> vote = new CompletableFuture<>();
+
+  /** Whether the next {@code abort} throws. */
+  final AtomicBoolean abortFails = new AtomicBoolean();
 
   static Journal voting(boolean yes) {
     Journal journal = new Journal();
@@ -33,6 +37,9 @@ class Journal implements TransactionHandler {
   @Override
   public void abort(Proposal proposal) {
     entries.add("abort " + proposal.text());
+    if (abortFails.getAndSet(false)) {
+      throw new IllegalStateException("The store is down");
+    }
   }
 
   void awaitEntries(String... expected) {

@@ -256,6 +256,22 @@ class TwoPhaseCommitTest extends SyncFixture {
   }
 
   @EnsembleTest
+  void anUndoThatThrowsAfterTheNameWasLostIsTriedAgain() throws Exception {
+    CompletableFuture<Decision> decision = proposeUpToTheShopsVote();
+    crash(shopLink);
+    assertThat(decision.get().committed()).isFalse();
+    start(ensemble.newLink(), "shop", Journal.voting(true));
+    awaitCleanTree();
+
+    shop.abortFails.set(true);
+    shop.vote.complete(true);
+    shopLink.reset();
+    shopLink.heal();
+
+    shop.awaitEntries("prepare x", "abort x", "abort x");
+  }
+
+  @EnsembleTest
   void aParticipantThatDiesAfterVotingLearnsTheCommitWhenItRestarts() throws Exception {
     CompletableFuture<Decision> decision = proposeUpToTheShopsVote();
     crash(bankLink);
