@@ -6,8 +6,8 @@ import java.util.Locale;
 
 /** A run's ratios as an SVG: one bar for each row, from 1x, on a logarithmic scale. */
 final class Chart {
-  private static final List<Double> TICKS = List.of(0.5, 1.0, 2.0, 5.0, 10.0, 100.0);
-  private static final int WIDTH = 900;
+  private static final List<Double> TICKS = List.of(0.5, 1.0, 2.0, 5.0, 10.0, 100.0, 1000.0);
+  private static final int WIDTH = 1040;
   private static final int LABELS_END = 430;
   private static final int EVEN = 500;
   private static final int PIXELS_PER_TENFOLD = 130;
